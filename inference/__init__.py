@@ -1,0 +1,1 @@
+"""Inference methods. Each fits any model that offers what it needs."""

@@ -1,0 +1,1 @@
+"""Pyro programs that state a density. They have no training loop and know no file."""

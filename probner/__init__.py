@@ -1,0 +1,1 @@
+"""Find and type named entities in text that nobody has labelled."""

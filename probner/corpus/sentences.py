@@ -1,0 +1,59 @@
+"""Tokenised text as the stages see it. It holds no labels."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from probner.corpus.ragged import Ints, bounds_of, ranges
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sentences:
+    """N words in S sentences, none of them empty.
+
+    Attributes:
+        words: [N] all words, in reading order.
+        bounds: [S + 1] sentence i is `words[bounds[i]:bounds[i + 1]]`.
+        documents: [S] each sentence's document number; a document's sentences are adjacent.
+    """
+
+    words: list[str]
+    bounds: Ints
+    documents: Ints
+
+    @classmethod
+    def from_lists(cls, sentences: Iterable[Sequence[str]]) -> Self:
+        """Make each list of words a sentence, and a document, of its own."""
+        kept = [sentence for sentence in sentences if sentence]
+        words = [word for sentence in kept for word in sentence]
+        return cls(words, bounds_of([len(sentence) for sentence in kept]), np.arange(len(kept)))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (self.words[start:end] for start, end in pairwise(self.bounds.tolist()))
+
+    def __repr__(self) -> str:
+        return f"Sentences({len(self)} sentences, {len(self.words)} words)"
+
+    @property
+    def lengths(self) -> Ints:
+        """[S] words per sentence."""
+        return np.diff(self.bounds)
+
+    @cached_property
+    def vocabulary(self) -> tuple[list[str], Ints]:
+        """The V distinct words in order of first use, and each word's row among them [N]."""
+        rows = {word: row for row, word in enumerate(dict.fromkeys(self.words))}
+        return list(rows), np.fromiter(map(rows.__getitem__, self.words), np.int64, len(self.words))
+
+    def select(self, chosen: Ints) -> tuple["Sentences", Ints]:
+        """The sentences numbered `chosen`, and where their words stand in `self.words`."""
+        positions, bounds = ranges(self.bounds[chosen], self.bounds[chosen + 1])
+        words = [self.words[position] for position in positions.tolist()]
+        return Sentences(words, bounds, self.documents[chosen]), positions

@@ -1,0 +1,1 @@
+"""Word vectors: contextual ones from a masked language model, and static tables."""

@@ -1,0 +1,1 @@
+"""Recipes that chain the stages, the estimator, and its storage."""

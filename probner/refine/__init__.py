@@ -1,0 +1,1 @@
+"""The BiLSTM-CRF taggers and the policy-gradient instance selector."""

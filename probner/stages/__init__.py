@@ -1,0 +1,1 @@
+"""The stages between embeddings and the tagger. Each can be run alone."""

@@ -1,0 +1,54 @@
+"""What every tagger offers, and the decoding that they share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probner.corpus import Sentences, Spans
+from probner.kernels.chain import Chain, forward_backward, viterbi
+
+
+class State(NamedTuple):
+    """All that is saved of a part: plain JSON values, and named arrays."""
+
+    config: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+
+
+class Tagger(Protocol):
+    """Scores the IOB2 tags of `probner.corpus.spans`. Safe to call from several threads."""
+
+    @property
+    def kind(self) -> str:
+        """The name under which it is chosen and saved."""
+
+    @property
+    def labels(self) -> Sequence[str]:
+        """The C labels, in the order of their tags."""
+
+    def chain(self, sentences: Sentences) -> Chain:
+        """Scores over K = 2C + 1 tags."""
+
+    def state(self) -> State: ...
+
+    @classmethod
+    def from_state(cls, state: State, device: str | None = None) -> Self: ...
+
+
+def decode(chain: Chain) -> Spans:
+    """The best path's spans. Each scores the marginal of its least certain decision.
+
+    The decisions are the tag of each word, and that the word after the span does not continue it.
+    """
+    tags = viterbi(chain)
+    spans = Spans.from_tags(tags, chain.bounds)
+    if not len(spans):
+        return spans
+    marginals = forward_backward(chain, count_moves=False).marginals
+    certainty = np.where(tags > 0, marginals[np.arange(len(tags)), tags], 1.0)
+    inside = np.minimum.reduceat(certainty, spans.starts)
+    continued = marginals[spans.ends % len(tags), 2 * spans.labels + 2]  # 0 at a sentence start
+    return replace(spans, scores=np.minimum(inside, 1 - continued).clip(0, 1))
