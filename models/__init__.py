@@ -1,1 +1,24 @@
-"""Pyro programs that state a density. They have no training loop and know no file."""
+"""Models that state a density. They have no training loop and know no file."""
+
+from probner.lazy import lazy_exports
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "base": ["Model"],
+        "dagmm": ["DAGMM"],
+        "data": ["Points", "Sequences"],
+        "gaussians": ["GaussianPrior"],
+        "ghmm": ["GaussianHMM"],
+        "identifinder": ["IdentiFinder"],
+        "mixture": ["GaussianMixture"],
+        "priors": [
+            "DirichletProcess",
+            "LogisticNormal",
+            "MixturePrior",
+            "PitmanYor",
+            "SymmetricDirichlet",
+            "TypeWordPrior",
+        ],
+    },
+)

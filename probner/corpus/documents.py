@@ -1,8 +1,11 @@
 """Documents and entities, addressed by character offsets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, NamedTuple
+
+from probner.errors import ProbnerError
 
 
 class Entity(NamedTuple):
@@ -16,11 +19,15 @@ class Entity(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """A text's words: `text[starts[i]:ends[i]]`, and how many of them each sentence has."""
+    """A text's words: `text[starts[i]:ends[i]]`, and how many of them each sentence has.
+
+    `marked` is false for a stretch of a CoNLL file that no document marker opens.
+    """
 
     starts: Sequence[int]
     ends: Sequence[int]
     sentence_lengths: Sequence[int]
+    marked: bool = True
 
 
 @dataclass
@@ -34,3 +41,26 @@ class Document:
     entities: list[Entity] = field(default_factory=list)
     fields: dict[str, Any] = field(default_factory=dict)
     tokens: Tokens | None = field(default=None, repr=False, compare=False)
+
+    def _repr_html_(self) -> str:
+        from probner.corpus.markup import highlighted
+
+        return highlighted(self)
+
+
+def as_documents(texts: Iterable[Any]) -> Iterator[Document]:
+    """Documents from strings or documents. A missing value, as pandas has them, is empty."""
+    if isinstance(texts, str | bytes | PurePath | Mapping) or hasattr(texts, "columns"):
+        raise ProbnerError(
+            f"expected a list of texts, not one {type(texts).__name__}: "
+            "pass [text], a table's column, or read_documents(path)"
+        )
+    for number, text in enumerate(texts):
+        if isinstance(text, Document):
+            yield text
+        elif isinstance(text, str):
+            yield Document(text)
+        elif str(text) in {"None", "nan", "<NA>"}:
+            yield Document("")
+        else:
+            raise ProbnerError(f"text {number} is of type {type(text).__name__}, not a string")

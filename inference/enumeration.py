@@ -1,0 +1,116 @@
+"""Exact inference over discrete states, by Pyro's enumeration."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from pyro import poutine
+from pyro.infer import infer_discrete
+from pyro.ops.contract import contract_to_tensor
+from pyro.ops.rings import LogRing
+from pyro.poutine.util import prune_subsample_sites
+from torch import Tensor
+
+from probner.corpus.ragged import Ints, bounds_of, length_batches, ranges
+from probner.errors import ProbnerError
+from probner.inference import log_einsum
+from probner.inference.base import Enumerable, M, Result, settled
+from probner.inference.unconstrained import Unconstrained
+from probner.models.base import Model, Values
+from probner.progress import track
+
+# The models' one plate takes dimension -1.
+FIRST_FREE_DIM = -2
+BATCH_OBSERVATIONS = 65536
+
+
+class _ExactLogRing(LogRing):
+    _backend = log_einsum.__name__
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    """Maximises the enumerated likelihood of all the data, and any prior, with L-BFGS.
+
+    Evaluates it about `steps` times at most, until the objective per observation moves less than
+    `tolerance`.
+    """
+
+    steps: int = 60
+    tolerance: float = 1e-4
+
+    def fit(self, model: M, data: Any, seed: int = 0) -> Result[M]:
+        _enumerable(model)
+        model = model.initialised(data, seed)
+        free, observations = Unconstrained(model), int(data.lengths.sum())
+        batches = [data[chosen] for chosen in length_batches(data.lengths, BATCH_OBSERVATIONS)]
+        optimiser = torch.optim.LBFGS(
+            list(free.leaves.values()),
+            max_iter=self.steps,
+            max_eval=self.steps,
+            tolerance_change=self.tolerance / 10,
+            line_search_fn="strong_wolfe",
+        )
+        history: list[float] = []
+        ticks = iter(track(range(self.steps), "Enumerating"))
+
+        def loss() -> float:
+            next(ticks, None)
+            optimiser.zero_grad()
+            total = 0.0
+            for batch in batches:
+                values, log_prior = free.globals_and_log_prior()
+                part = log_likelihood(model, batch, values) + log_prior / len(batches)
+                (-part / observations).backward()
+                total += part.item() / observations
+            if not history or total >= history[-1]:  # the line search also tries worse points
+                history.append(total)
+            return -total
+
+        with torch.enable_grad():
+            optimiser.step(loss)
+        stopped_early = next(ticks, None) is not None
+        converged = stopped_early or settled(history, self.tolerance)
+        return Result(model.with_values(free.values()), history, converged)
+
+    def decode(self, model: Model[Any], data: Any) -> Ints:
+        """The most probable states, from `infer_discrete`."""
+        enumerable, values = _enumerable(model), model.point_globals()
+        best = infer_discrete(
+            enumerable.observe_states, first_available_dim=FIRST_FREE_DIM, temperature=0
+        )
+        bounds = bounds_of(data.lengths)
+        states = np.empty(bounds[-1], np.int64)
+        for chosen in length_batches(data.lengths, BATCH_OBSERVATIONS):
+            batch = data[chosen]
+            sites = poutine.trace(best).get_trace(values, batch).nodes
+            sampled = {name: site.get("value") for name, site in sites.items()}
+            positions, _ = ranges(bounds[chosen], bounds[chosen + 1])
+            states[positions] = enumerable.read_states(sampled, batch)  # type: ignore[arg-type]
+        return states
+
+
+def log_likelihood(model: Model[Any], data: Any, values: Values | None = None) -> Tensor:
+    """The exact log-likelihood: differentiable in `values`, which default to the model's."""
+    program = poutine.enum(_enumerable(model).observe_states, first_available_dim=FIRST_FREE_DIM)
+    trace = poutine.trace(program).get_trace(values or model.point_globals(), data)
+    trace = prune_subsample_sites(trace)
+    sites: list[Any] = [site for site in trace.nodes.values() if site["type"] == "sample"]
+    for site in sites:
+        if not site["is_observed"]:
+            site["mask"] = None  # a padded state sums to one only with its own probability
+    trace.compute_log_prob()
+    trace.pack_tensors()
+    factors = [site["packed"]["log_prob"] for site in sites]
+    plates = frozenset(trace.plate_to_symbol.values())
+    states = {dim for factor in factors for dim in factor._pyro_dims} - plates
+    total: Tensor = contract_to_tensor(OrderedDict({plates: factors}), states, ring=_ExactLogRing())
+    return total
+
+
+def _enumerable(model: Model[Any]) -> Enumerable:
+    if not isinstance(model, Enumerable):
+        raise ProbnerError(f"{type(model).__name__} has no discrete sites to enumerate: use svi")
+    return model

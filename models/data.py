@@ -1,0 +1,87 @@
+"""What the models observe: sentences of vectors, and vectors on their own."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from probner.corpus.ragged import Ints, ranges
+from probner.models.moments import Observations
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """N words in S sentences.
+
+    Attributes:
+        vectors: [N, D], or a table [V, D] of distinct words with `rows`.
+        bounds: [S + 1] sentence boundaries.
+        clusters: [N] or [V], each vector's probability of cluster 1, the names. May be 0 or 1.
+        rows: [N] each word's row of `vectors` and `clusters`.
+    """
+
+    vectors: Tensor
+    bounds: Ints
+    clusters: Tensor | None = None
+    rows: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, chosen: Ints) -> "Sequences":
+        positions, bounds = ranges(self.bounds[chosen], self.bounds[chosen + 1])
+        kept, rows = positions, None
+        if self.rows is not None:
+            kept, rows = np.unique(self.rows[positions], return_inverse=True)
+        clusters = None if self.clusters is None else self.clusters[kept]
+        return Sequences(self.vectors[kept], bounds, clusters, rows)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def observations(self) -> Observations:
+        """The vectors, each weighted by the number of its uses."""
+        uses = None if self.rows is None else np.bincount(self.rows, minlength=len(self.vectors))
+        return Observations(self.vectors, None if uses is None else torch.from_numpy(uses))
+
+    def per_word(self, table: Tensor) -> Tensor:
+        """[V, ...] -> [N, ...]"""
+        return table if self.rows is None else table[self.rows]
+
+    def per_vector(self, weights: np.ndarray) -> Tensor:
+        """Sum word weights [N, K] over the uses of each vector: [V, K]."""
+        if self.rows is not None:
+            sums = [np.bincount(self.rows, column, len(self.vectors)) for column in weights.T]
+            weights = np.stack(sums, 1)
+        return torch.from_numpy(weights).to(self.vectors)
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """M independent vectors, such as mentions.
+
+    Attributes:
+        vectors: [M, D]
+        hints: [M, K] each point's own prior over components, as the type words give it.
+    """
+
+    vectors: Tensor
+    hints: Tensor | None = None
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, chosen: Ints) -> "Points":
+        return Points(self.vectors[chosen], None if self.hints is None else self.hints[chosen])
+
+    @property
+    def lengths(self) -> Ints:
+        return np.ones(len(self), np.int64)
+
+    @cached_property
+    def observations(self) -> Observations:
+        return Observations(self.vectors)

@@ -1,0 +1,191 @@
+"""K Gaussian components: the emissions of the GHMM, and the components of the mixture.
+
+A precision matrix is stored as W'W, with W lower triangular. Site "precisions" [C, D] is the
+square of W's diagonal and "couplings" [C, D(D - 1) / 2] is the rest; C is 1 if tied and else K.
+Densities then need no matrix inverse, and the priors below are conjugate.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import pyro.distributions as dist
+import torch
+from torch import Tensor
+from torch.distributions import constraints
+
+from probner.errors import ProbnerError
+from probner.models.base import Model, Values
+from probner.models.moments import CHUNK, Observations
+
+Covariance = Literal["full", "tied", "diagonal"]
+
+
+@dataclass(frozen=True)
+class GaussianPrior:
+    """Normal means about zero, and covariances drawn toward `variance` by `strength` points."""
+
+    mean_scale: float = 10.0
+    variance: float = 1.0
+    strength: float = 1.0
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """How the components are shaped and estimated.
+
+    Attributes:
+        temperature: divides the log-density, so that other evidence keeps its say.
+        floor: without a prior, EM keeps each variance above this share of the data's mean variance.
+    """
+
+    covariance: Covariance = "full"
+    temperature: float = 1.0
+    prior: GaussianPrior | None = None
+    floor: float = 1e-4
+
+    def __post_init__(self) -> None:
+        if self.covariance not in {"full", "tied", "diagonal"}:
+            raise ProbnerError(f"covariance is full, tied or diagonal, not {self.covariance!r}")
+
+    def sites(self, model: Model[Any]) -> Values:
+        """State the means, precisions and couplings as quantities of `model`."""
+        supports = {"means": constraints.real, "precisions": constraints.positive}
+        if self.covariance != "diagonal":
+            supports["couplings"] = constraints.real
+        return {
+            name: model.parameter(name, support, self._prior_of(name, model.values.get(name)))
+            for name, support in supports.items()
+        }
+
+    def _prior_of(self, name: str, like: Tensor | None) -> Any:
+        if self.prior is None or like is None:
+            return None
+        ones, spread = torch.ones_like(like), self.prior.strength * self.prior.variance
+        if name == "precisions":
+            return dist.Gamma(ones * self.prior.strength / 2, spread / 2).to_event()
+        scale = self.prior.mean_scale if name == "means" else spread**-0.5
+        return dist.Normal(ones * 0, scale).to_event()
+
+    def log_densities(self, values: Values, vectors: Tensor) -> Tensor:
+        """Vectors [V, D] -> tempered log-densities [V, K]."""
+        means, precisions = values["means"], values["precisions"]
+        components, size = means.shape
+        centre = means.detach().mean(0)  # any point near the data keeps float32 precise
+        means = means - centre
+        factors = precisions.sqrt() if self.covariance == "diagonal" else whiteners(values)
+        if self.covariance == "diagonal":
+            white_means = means * factors
+            pulls = white_means * factors
+        else:
+            white_means = (factors @ means[:, :, None])[:, :, 0]
+            pulls = (factors.mT @ white_means[:, :, None])[:, :, 0]
+        constants = (precisions / (2 * math.pi)).log().sum(1) - white_means.square().sum(1)
+        parts = []
+        for chunk in vectors.split(CHUNK):
+            chunk = chunk - centre
+            if self.covariance == "diagonal":
+                squares = chunk.square() @ precisions.T
+            else:
+                white = (chunk @ factors.reshape(-1, size).T).reshape(len(chunk), -1, size)
+                squares = torch.linalg.vector_norm(white, dim=2).square()
+            parts.append(torch.addmm(constants - squares, chunk, pulls.T, alpha=2))
+        return torch.cat(parts).reshape(-1, components) / (2 * self.temperature)
+
+    def given(self, values: Values, component: Tensor) -> "Emission":
+        """The distribution of a vector, given its component."""
+        return Emission(self, values, component)
+
+    def estimate(self, data: Observations, weights: Tensor, current: Values | None) -> Values:
+        """The M-step for weights [V, K]: means given the `current` precisions, then precisions."""
+        counts = weights.double().sum(0).clamp_min(1e-10)
+        sums = (weights.T @ data.centred).double()
+        offsets = sums / counts[:, None]  # the means, about the data's centre
+        if self.prior is not None and current:
+            factors = whiteners(current).double()
+            precision = factors.mT @ factors / self.temperature
+            shrink = self.prior.mean_scale**-2
+            system = counts[:, None, None] * precision + shrink * torch.eye(sums.shape[1]).to(sums)
+            target = (precision @ sums[:, :, None])[:, :, 0] - shrink * data.centre
+            offsets = torch.linalg.solve(system, target)
+
+        cross = offsets[:, :, None] * (sums - counts[:, None] * offsets / 2)[:, None]
+        shift = cross + cross.mT
+        if self.covariance == "tied":
+            scatters, counts = (data.total_scatter - shift.sum(0))[None], counts.sum(0, True)
+        elif self.covariance == "full":
+            scatters = data.scatters(weights) - shift
+        else:
+            squares = (weights.T @ data.centred.square()).double()
+            scatters = (squares - shift.diagonal(dim1=1, dim2=2)).diag_embed()
+        values = self.from_covariances(
+            offsets + data.centre, self._regularised(scatters, counts[:, None, None], data)
+        )
+        return {name: value.to(weights) for name, value in values.items()}
+
+    def _regularised(self, scatters: Tensor, counts: Tensor, data: Observations) -> Tensor:
+        if self.prior is not None:
+            strength = self.prior.strength * self.temperature
+            spread = strength * self.prior.variance * torch.eye(scatters.shape[1]).to(scatters)
+            return (scatters + spread) / (counts + strength)
+        # Clamping eigenvalues is the exact maximum under the floor, so EM stays monotone.
+        floor = max(self.floor * float(data.total_scatter.diag().mean() / counts.sum()), 1e-12)
+        variances, axes = torch.linalg.eigh(scatters / counts)
+        covariances: Tensor = axes * variances.clamp_min(floor)[:, None] @ axes.mT
+        return covariances
+
+    def from_covariances(self, means: Tensor, covariances: Tensor) -> Values:
+        """Site values for means [K, D] and covariance matrices [C, D, D]."""
+        size = means.shape[1]
+        factors = torch.linalg.solve_triangular(
+            torch.linalg.cholesky(covariances), torch.eye(size).to(covariances), upper=False
+        )
+        values = {"means": means, "precisions": factors.diagonal(dim1=1, dim2=2).square()}
+        if self.covariance != "diagonal":
+            rows, columns = torch.tril_indices(size, size, -1)
+            values["couplings"] = factors[:, rows, columns]
+        return values
+
+
+def whiteners(values: Values) -> Tensor:
+    """The factors W [C, D, D]."""
+    factors = values["precisions"].sqrt().diag_embed()
+    if "couplings" in values:
+        rows, columns = torch.tril_indices(factors.shape[1], factors.shape[1], -1)
+        factors[:, rows, columns] = values["couplings"]
+    return factors
+
+
+def covariances(values: Values) -> Tensor:
+    """Each component's covariance matrix [K, D, D]."""
+    roots = torch.linalg.inv(whiteners(values))
+    matrices: Tensor = (roots @ roots.mT).expand(len(values["means"]), -1, -1)
+    return matrices
+
+
+class Emission(dist.TorchDistribution):
+    """A vector given its component, which may be enumerated. Temperature leaves samples alone."""
+
+    arg_constraints: ClassVar[dict[str, Any]] = {}  # type: ignore[misc]
+    support = constraints.real_vector
+
+    def __init__(self, gaussians: Gaussians, values: Values, component: Tensor) -> None:
+        self.gaussians, self.values, self.component = gaussians, values, component
+        super().__init__(component.shape, values["means"].shape[1:], validate_args=False)
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> "Emission":
+        return Emission(self.gaussians, self.values, self.component.expand(batch_shape))
+
+    def sample(self, sample_shape: Any = ()) -> Tensor:
+        component = self.component.expand((*sample_shape, *self.batch_shape))
+        means = self.values["means"][component]
+        roots = torch.linalg.inv(whiteners(self.values)).expand(len(self.values["means"]), -1, -1)
+        noise = torch.randn_like(means)
+        for k, root in enumerate(roots):
+            means[component == k] += noise[component == k] @ root.T
+        return means
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        table = self.gaussians.log_densities(self.values, value.reshape(-1, value.shape[-1]))
+        rows = torch.arange(len(table), device=table.device).reshape(value.shape[:-1])
+        return table[rows, self.component]

@@ -1,0 +1,109 @@
+"""A Gaussian mixture over mentions."""
+
+from collections.abc import Mapping
+
+import pyro
+import pyro.distributions as dist
+import torch
+from torch import Tensor
+
+from probner.corpus.ragged import Ints
+from probner.errors import ProbnerError
+from probner.models.base import Model, Values
+from probner.models.data import Points
+from probner.models.gaussians import Covariance, GaussianPrior, Gaussians
+from probner.models.priors import (
+    Conjugate,
+    MixturePrior,
+    SymmetricDirichlet,
+    draw_log_weights,
+    initial_prior_values,
+    point_log_weights,
+)
+from probner.models.starts import initial_memberships
+from probner.seeding import seeded
+
+
+class GaussianMixture(Model[Points]):
+    """K Gaussians, with weights from any mixture prior.
+
+    Args:
+        components: K.
+        prior: over the weights; a flat Dirichlet by default.
+        covariance: full, tied or diagonal.
+        temperature: divides the Gaussian log-density.
+        gaussian_prior: over the means and covariances.
+    """
+
+    def __init__(
+        self,
+        components: int,
+        prior: MixturePrior | None = None,
+        covariance: Covariance = "tied",
+        temperature: float = 1.0,
+        gaussian_prior: GaussianPrior | None = None,
+    ) -> None:
+        super().__init__()
+        self.components, self.prior = components, prior or SymmetricDirichlet()
+        self.gaussians = Gaussians(covariance, temperature, gaussian_prior)
+
+    def globals(self) -> Values:
+        values = self.gaussians.sites(self)
+        return values | {"log_weights": draw_log_weights(self.prior, self.components, values["means"])}
+
+    def observe(self, values: Values, data: Points) -> None:
+        every = torch.arange(self.components, device=data.vectors.device).expand(len(data), -1)
+        weights = dist.Categorical(logits=point_log_weights(self.prior, values["log_weights"], data))
+        with pyro.plate("points", len(data), dim=-1):
+            mixture = dist.MixtureSameFamily(weights, self.gaussians.given(values, every))
+            pyro.sample("vectors", mixture, obs=data.vectors)
+
+    def observe_states(self, values: Values, data: Points) -> None:
+        """The same density, with a site for each point's component, to be enumerated."""
+        weights = dist.Categorical(logits=point_log_weights(self.prior, values["log_weights"], data))
+        with pyro.plate("points", len(data), dim=-1):
+            component = pyro.sample("component", weights, infer={"enumerate": "parallel"})
+            pyro.sample("vectors", self.gaussians.given(values, component), obs=data.vectors)
+
+    def read_states(self, sampled: Mapping[str, Tensor], data: Points) -> Ints:
+        return sampled["component"].cpu().numpy()
+
+    def _joint(self, data: Points) -> Tensor:
+        values = self.point_globals()
+        log_weights = point_log_weights(self.prior, values["log_weights"], data)
+        return log_weights + self.gaussians.log_densities(values, data.vectors)
+
+    def marginals(self, data: Points) -> Tensor:
+        """Each point's posterior over components [M, K]."""
+        return self._joint(data).softmax(1)
+
+    def decode(self, data: Points) -> Ints:
+        """Each point's best component [M]."""
+        return self._joint(data).argmax(1).cpu().numpy()
+
+    def sample(self, count: int, seed: int = 0) -> tuple[Points, Ints]:
+        """Points, and their components [M]."""
+        values = self.point_globals()
+        with seeded(seed):
+            components = dist.Categorical(logits=values["log_weights"]).sample([count])
+            return Points(self.gaussians.given(values, components).sample()), components.cpu().numpy()
+
+    def initial_values(self, data: Points, seed: int) -> Values:
+        memberships = initial_memberships(data, self.components, seed)
+        values = self.gaussians.estimate(data.observations, memberships, None)
+        return values | initial_prior_values(self.prior, memberships)
+
+    def expect(self, data: Points) -> tuple[float, Tensor]:
+        """The E-step: the log-likelihood, and the memberships [M, K]."""
+        joint = self._joint(data)
+        return float(joint.logsumexp(1).double().sum()), joint.softmax(1)
+
+    def maximise(self, data: Points, counts: Tensor) -> Values:
+        """The M-step."""
+        if not isinstance(self.prior, Conjugate):
+            raise ProbnerError(
+                f"EM needs a closed-form update, and {type(self.prior).__name__} has no "
+                "`maximise` method: use svi or enumeration"
+            )
+        values = self.gaussians.estimate(data.observations, counts, self.values)
+        return values | self.prior.maximise(counts.sum(0), self.values)

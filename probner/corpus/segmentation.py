@@ -1,0 +1,86 @@
+"""Splitting text into sentences (by sentencex) and words (by Unicode's rules), with offsets."""
+
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import regex
+import sentencex
+
+from probner.corpus.documents import Document, Tokens
+from probner.corpus.ragged import bounds_of
+from probner.corpus.sentences import Sentences
+from probner.errors import ProbnerError
+
+MAX_DOCUMENT_CHARACTERS = 100_000_000
+
+# The last alternative is a word of Unicode Standard Annex 29. The others keep what belongs to a
+# name together, and part a name from a clitic.
+_WORD = regex.compile(
+    r"""
+      [a-z]++(?=[ ])                                      # the commonest case, quickly
+    | (?:\p{Lu}\.){2,}+ | \p{Lu}\.(?=\s\p{Lu})            # U.S.  J. Smith
+    | (?:\p{Lu}[\p{L}\p{M}]*+[-&](?=[\p{Lu}\d]))++[\p{L}\p{M}\d]++    # Jean-Paul  AT&T  F-16
+    | ['’][sS]\b | (?:[ldLD]|qu|[dn][ae]ll|[as]u?ll)['’](?=\p{Ll}|(?<=\p{Ll}.)\p{Lu})  # 's  l'
+    | [^\s\p{Cf}\p{Cc}].*?(?=\b|['’][sS]\b|[.:]\p{Lu}\p{Ll})
+    """,
+    regex.VERBOSE | regex.WORD | regex.DOTALL,
+)
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}]")
+_LINE = regex.compile(r"[^\r\n]+")
+_PARAGRAPH_BREAK = regex.compile(r"\n[^\S\n]*\n|\r\r|\u2029")
+# A paragraph of at least this many lines, of which few start in lower case, is a list and not
+# wrapped prose.
+LIST_LINES = 5
+
+
+def split(text: str, language: str) -> Tokens:
+    """The words and sentences of a text. A line break in wrapped prose is only a space."""
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise ProbnerError(
+            f"a document has {len(text):,} characters, over the limit of "
+            f"{MAX_DOCUMENT_CHARACTERS:,}: split it into files or JSON Lines records"
+        )
+    matches = [match.span() for match in _WORD.finditer(text)]
+    starts, ends = [span[0] for span in matches], [span[1] for span in matches]
+    cuts = {bisect_left(starts, offset) for offset in _sentence_starts(text, language)}
+    return Tokens(starts, ends, [b - a for a, b in pairwise(sorted(cuts | {0, len(starts)}))])
+
+
+def _sentence_starts(text: str, language: str) -> list[int]:
+    starts = []
+    breaks = [match.end() for match in _PARAGRAPH_BREAK.finditer(text)]
+    for start, end in pairwise([0, *breaks, len(text)]):
+        paragraph = text[start:end].encode(errors="replace").decode()  # no lone surrogates
+        found = sentencex.get_sentence_boundaries(language, paragraph)
+        starts += [start + sentence["start_index"] for sentence in found]
+        if paragraph.count("\n") >= LIST_LINES - 1 and not paragraph.isupper():
+            lines = list(_LINE.finditer(paragraph))
+            wrapped = sum(line[0].lstrip()[:1].islower() for line in lines)
+            if len(lines) >= LIST_LINES and wrapped < len(lines) / 10:
+                starts += [start + line.start() for line in lines]
+    return starts
+
+
+def tokens_of(document: Document, language: str) -> Tokens:
+    """The tokens that a document came with, or else those of `split`."""
+    return document.tokens or split(document.text, language)
+
+
+def to_sentences(texts: Sequence[str], tokens: Sequence[Tokens]) -> Sentences:
+    """The words of several documents, in composed form and without invisible characters."""
+    words: list[str] = []
+    for text, (starts, ends, *_) in zip(texts, tokens, strict=True):
+        found = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        words += found if text.isascii() else map(_normalised, found)
+    lengths = [length for each in tokens for length in each.sentence_lengths]
+    counts = [len(each.sentence_lengths) for each in tokens]
+    return Sentences(words, bounds_of(lengths), np.repeat(np.arange(len(tokens)), counts))
+
+
+def _normalised(word: str) -> str:
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", word)).replace("’", "'") or "?"
