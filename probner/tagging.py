@@ -2,20 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from probner.corpus import Sentences, Spans
 from probner.kernels.chain import Chain, forward_backward, viterbi
-
-
-class State(NamedTuple):
-    """All that is saved of a part: plain JSON values, and named arrays."""
-
-    config: dict[str, Any]
-    arrays: dict[str, NDArray[Any]]
+from probner.state import State
 
 
 class Tagger(Protocol):
@@ -38,16 +31,20 @@ class Tagger(Protocol):
     def from_state(cls, state: State, device: str | None = None) -> Self: ...
 
 
-def decode(chain: Chain) -> Spans:
+def decode(chain: Chain, merged: Sequence[int] | None = None) -> Spans:
     """The best path's spans. Each scores the marginal of its least certain decision.
 
     The decisions are the tag of each word, and that the word after the span does not continue it.
+    Labels that share a number in `merged` [C] pool their probability.
     """
     tags = viterbi(chain)
     spans = Spans.from_tags(tags, chain.bounds)
     if not len(spans):
         return spans
     marginals = forward_backward(chain, count_moves=False).marginals
+    if merged is not None and len(set(merged)) < len(merged):
+        groups = np.array([0, *(2 * label + side for label in merged for side in (1, 2))])
+        marginals = marginals @ (groups[:, None] == groups)
     certainty = np.where(tags > 0, marginals[np.arange(len(tags)), tags], 1.0)
     inside = np.minimum.reduceat(certainty, spans.starts)
     continued = marginals[spans.ends % len(tags), 2 * spans.labels + 2]  # 0 at a sentence start

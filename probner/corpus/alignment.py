@@ -21,7 +21,7 @@ def to_entities(
     owners = np.searchsorted(bounds, spans.starts, "right") - 1
     columns = owners, spans.starts - bounds[owners], spans.ends - bounds[owners] - 1, spans.labels
     entities: list[list[Entity]] = [[] for _ in texts]
-    rows = zip(*(column.tolist() for column in (*columns, spans.scores.round(4))), strict=True)
+    rows = zip(*(column.tolist() for column in (*columns, spans.scores)), strict=True)
     for owner, first, last, label, score in rows:
         start, end = tokens[owner].starts[first], tokens[owner].ends[last]
         entities[owner].append(Entity(start, end, texts[owner][start:end], labels[label], score))
@@ -60,4 +60,5 @@ def to_labelled(documents: Sequence[Document], language: str) -> tuple[Sentences
         offset += len(each.starts)
     starts, ends, numbers = np.array(rows, np.int64).reshape(-1, 3).T
     sentences = to_sentences([document.text for document in documents], tokens)
-    return sentences, Spans(starts, ends, numbers, np.ones(len(rows))), labels
+    tags = Spans(starts, ends, numbers, np.ones(len(rows))).to_tags(offset)
+    return sentences, Spans.from_tags(tags, sentences.bounds), labels  # parted where sentences are

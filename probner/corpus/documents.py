@@ -55,12 +55,14 @@ def as_documents(texts: Iterable[Any]) -> Iterator[Document]:
             f"expected a list of texts, not one {type(texts).__name__}: "
             "pass [text], a table's column, or read_documents(path)"
         )
-    for number, text in enumerate(texts):
-        if isinstance(text, Document):
-            yield text
-        elif isinstance(text, str):
-            yield Document(text)
-        elif str(text) in {"None", "nan", "<NA>"}:
-            yield Document("")
-        else:
-            raise ProbnerError(f"text {number} is of type {type(text).__name__}, not a string")
+    return map(_as_document, texts)
+
+
+def _as_document(text: Any) -> Document:
+    if isinstance(text, Document):
+        return text
+    if isinstance(text, str):
+        return Document(text)
+    if str(text) in {"None", "nan", "<NA>"}:
+        return Document("")
+    raise ProbnerError(f"expected text, not the {type(text).__name__} {text!r:.60}")

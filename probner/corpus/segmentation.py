@@ -15,6 +15,7 @@ from probner.corpus.sentences import Sentences
 from probner.errors import ProbnerError
 
 MAX_DOCUMENT_CHARACTERS = 100_000_000
+MAX_SENTENCE_WORDS = 500  # a longer one is tagged in parts
 
 # The last alternative is a word of Unicode Standard Annex 29. The others keep what belongs to a
 # name together, and part a name from a clitic.
@@ -36,13 +37,17 @@ _PARAGRAPH_BREAK = regex.compile(r"\n[^\S\n]*\n|\r\r|\u2029")
 LIST_LINES = 5
 
 
-def split(text: str, language: str) -> Tokens:
-    """The words and sentences of a text. A line break in wrapped prose is only a space."""
+def check_length(text: str) -> None:
     if len(text) > MAX_DOCUMENT_CHARACTERS:
         raise ProbnerError(
-            f"a document has {len(text):,} characters, over the limit of "
-            f"{MAX_DOCUMENT_CHARACTERS:,}: split it into files or JSON Lines records"
+            f"a document is over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters: "
+            "split it into files or JSON Lines records"
         )
+
+
+def split(text: str, language: str) -> Tokens:
+    """The words and sentences of a text. A line break in wrapped prose is only a space."""
+    check_length(text)
     matches = [match.span() for match in _WORD.finditer(text)]
     starts, ends = [span[0] for span in matches], [span[1] for span in matches]
     cuts = {bisect_left(starts, offset) for offset in _sentence_starts(text, language)}
@@ -75,9 +80,22 @@ def to_sentences(texts: Sequence[str], tokens: Sequence[Tokens]) -> Sentences:
     for text, (starts, ends, *_) in zip(texts, tokens, strict=True):
         found = [text[start:end] for start, end in zip(starts, ends, strict=True)]
         words += found if text.isascii() else map(_normalised, found)
-    lengths = [length for each in tokens for length in each.sentence_lengths]
-    counts = [len(each.sentence_lengths) for each in tokens]
-    return Sentences(words, bounds_of(lengths), np.repeat(np.arange(len(tokens)), counts))
+    bounds = bounds_of([length for each in tokens for length in each.sentence_lengths])
+    for sentence in np.flatnonzero(np.diff(bounds) > MAX_SENTENCE_WORDS)[::-1]:
+        bounds = np.insert(bounds, sentence + 1, _cuts(words, bounds[sentence], bounds[sentence + 1]))
+    firsts = bounds_of([len(each.starts) for each in tokens])
+    return Sentences(words, bounds, np.searchsorted(firsts, bounds[:-1], "right") - 1)
+
+
+def _cuts(words: list[str], start: int, end: int) -> list[int]:
+    """Where to part a very long sentence: between two lower-case words, if there are any."""
+    cuts = []
+    while end - start > MAX_SENTENCE_WORDS:
+        last = start + MAX_SENTENCE_WORDS
+        places = range(last, last - MAX_SENTENCE_WORDS // 2, -1)
+        start = next((at for at in places if words[at - 1].islower() and words[at].islower()), last)
+        cuts.append(start)
+    return cuts
 
 
 def _normalised(word: str) -> str:

@@ -57,3 +57,16 @@ class Sentences:
         positions, bounds = ranges(self.bounds[chosen], self.bounds[chosen + 1])
         words = [self.words[position] for position in positions.tolist()]
         return Sentences(words, bounds, self.documents[chosen]), positions
+
+    def __add__(self, other: "Sentences") -> "Sentences":
+        bounds = np.append(self.bounds, other.bounds[1:] + len(self.words))
+        documents = np.append(self.documents, other.documents + self.documents.max(initial=-1) + 1)
+        return Sentences(self.words + other.words, bounds, documents)
+
+    def runs(self, words: int) -> Iterator[tuple["Sentences", int]]:
+        """Consecutive parts of about `words` words, each with the position of its first word."""
+        cuts = np.searchsorted(self.bounds, np.arange(0, len(self.words), words))
+        for first, after in pairwise(np.unique([*cuts, len(self)]).tolist()):
+            start, end = self.bounds[first], self.bounds[after]
+            bounds = self.bounds[first : after + 1] - start
+            yield Sentences(self.words[start:end], bounds, self.documents[first:after]), int(start)

@@ -14,7 +14,7 @@ from probner.corpus.ragged import Ints, ranges
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """M word ranges `starts[i]..ends[i]` in `Sentences.words`: ordered, and within a sentence.
+    """M word ranges `starts[i]..ends[i]` in `Sentences.words`, each within a sentence.
 
     Attributes:
         starts: [M]
@@ -60,6 +60,9 @@ class Spans:
             self.starts[chosen], self.ends[chosen], self.labels[chosen], self.scores[chosen]
         )
 
+    def shifted(self, offset: int) -> "Spans":
+        return Spans(self.starts + offset, self.ends + offset, self.labels, self.scores)
+
     def texts(self, words: list[str]) -> list[str]:
         """Each span's words, joined by spaces."""
         pairs = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
@@ -72,3 +75,9 @@ def allowed_moves(label_count: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_
     labels = (tags - 1) // 2
     opens = (tags == 0) | (tags % 2 == 1)
     return opens, opens | (labels[:, None] == labels)
+
+
+def concatenated(*parts: Spans) -> Spans:
+    """The spans of all parts, in the order given."""
+    columns = zip(*((each.starts, each.ends, each.labels, each.scores) for each in parts), strict=True)
+    return Spans(*map(np.concatenate, columns))

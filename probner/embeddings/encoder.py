@@ -2,56 +2,114 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
+from threading import Lock
+from typing import Self
 
 import numpy as np
 import torch
+import transformers
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer
 
 from probner.corpus import Sentences
-from probner.corpus.ragged import bounds_of, length_batches
-from probner.embeddings.pretrained import load_pretrained
-from probner.hardware import fast_dtype, resolve_device
+from probner.corpus.ragged import Ints, bounds_of, ranges
+from probner.embeddings.cache import cached
+from probner.embeddings.pieces import flat_pieces, padded_batches
+from probner.embeddings.pretrained import fingerprint, load_config, load_model, load_tokenizer
+from probner.embeddings.tables import PieceVectors
+from probner.errors import ProbnerError
+from probner.hardware import resolve_device
+from probner.state import State
+
+# The layers read by default, as shares of the model's depth: 6 and 9 of 12.
+LAYER_DEPTHS = (0.5, 0.75)
+# Sentences of one document share a window up to this many pieces.
+CONTEXT_PIECES = 126
+# A longer sentence is encoded in parts.
+LONGEST_WINDOW = 254
 
 
 class Encoder:
-    """Runs a model up to its deepest needed layer. A word's vector is the mean of its pieces."""
+    """Runs a model up to its deepest needed layer. A word's vector is the mean of its pieces'.
 
-    def __init__(self, name: str, layers: Sequence[int], device: str | None = None) -> None:
-        self.name, self.layers, self.device = name, tuple(layers), resolve_device(device)
-        self.tokenizer = load_pretrained(AutoTokenizer, name)
-        self.model = load_pretrained(
-            AutoModel, name, num_hidden_layers=max(layers), dtype=fast_dtype(self.device)
-        ).to(self.device)
+    Args:
+        name: on the Hugging Face hub, or a folder.
+        layers: the hidden states to return, counted from 1.
+    """
+
+    def __init__(
+        self, name: str, layers: Sequence[int] | None = None, device: str | None = None
+    ) -> None:
+        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        self.device, self.tokenizer = resolve_device(device), load_tokenizer(self.name)
+        config = load_config(self.name)
+        default = sorted({max(1, round(share * config.num_hidden_layers)) for share in LAYER_DEPTHS})
+        self.layers = tuple(layers or default)
+        self.size: int = config.hidden_size
+        self.longest_window = min(LONGEST_WINDOW, config.max_position_embeddings - 4)
+        config.num_hidden_layers = max(self.layers)
+        self.model = load_model(transformers.AutoModel, self.name, self.device, config=config)
+        self.fingerprint = fingerprint(self.model, self.tokenizer)
+        self._running = Lock()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Nothing changes an encoder, so scikit-learn's clones may share one."""
+        return self
+
+    def encode(self, sentences: Sentences, cache: bool = False) -> Tensor:
+        """Returns bfloat16 [N, layers, size] on the CPU, by way of the disk cache if asked."""
+        pieces, word_bounds = flat_pieces(self.tokenizer, sentences)
+        windows = self._windows(sentences, word_bounds)
+        if not cache:
+            return self._run(pieces, word_bounds, windows)
+        key = f"{self.fingerprint} {self.layers} {self.model.dtype}", pieces, word_bounds, windows
+        return cached(key, lambda: self._run(pieces, word_bounds, windows))
+
+    def _windows(self, sentences: Sentences, word_bounds: Ints) -> Ints:
+        """The bounds, in words, of the stretches that are encoded together."""
+        shared, cuts = min(CONTEXT_PIECES, self.longest_window), [0]
+        opens = np.diff(sentences.documents, prepend=-1) != 0
+        for (start, end), new in zip(pairwise(sentences.bounds.tolist()), opens, strict=True):
+            if start and (new or word_bounds[end] - word_bounds[cuts[-1]] > shared):
+                cuts.append(start)
+            while (left := word_bounds[end] - word_bounds[cuts[-1]]) > self.longest_window:
+                target = word_bounds[cuts[-1]] + min(self.longest_window, left // 2)
+                cuts.append(max(cuts[-1] + 1, int(np.searchsorted(word_bounds, target, "right")) - 1))
+        return np.array([*cuts, len(sentences.words)])
 
     @torch.no_grad()
-    def encode(self, sentences: Sentences) -> Tensor:
-        """Returns [N, layers, hidden] in bfloat16, on the CPU."""
-        distinct, rows = sentences.vocabulary
-        split = self.tokenizer([" " + word for word in distinct], add_special_tokens=False)
-        pieces = [ids[:8] or [self.tokenizer.unk_token_id] for ids in split.input_ids]
-        counts = np.array([len(ids) for ids in pieces])[rows]
-        starts = bounds_of(counts)
-        flat = torch.tensor([piece for row in rows.tolist() for piece in pieces[row]])
-        cuts = [w for a, b in pairwise(sentences.bounds.tolist()) for w in range(a, b, 60)]
-        windows = np.array([*cuts, len(rows)])
-        lengths = np.diff(starts[windows]) + 2
-        size = self.model.config.hidden_size
-        vectors = torch.empty(len(rows), len(self.layers), size, dtype=torch.bfloat16)
-        for batch in length_batches(lengths, 2048):
-            ids = torch.zeros(len(batch), int(lengths[batch].max()), dtype=torch.long)
-            for row, w in enumerate(batch):
-                ids[row, 0] = self.tokenizer.cls_token_id
-                ids[row, 1 : lengths[w] - 1] = flat[starts[windows[w]] : starts[windows[w + 1]]]
-                ids[row, lengths[w] - 1] = self.tokenizer.sep_token_id
-            mask = torch.arange(ids.shape[1]) < torch.from_numpy(lengths[batch])[:, None]
-            states = self.model(
-                ids.to(self.device), mask.to(self.device), output_hidden_states=True
-            ).hidden_states
-            hidden = torch.stack([states[layer] for layer in self.layers], 2).float().cpu()
-            for row, w in enumerate(batch):
-                words = slice(windows[w], windows[w + 1])
-                vectors[words] = torch.segment_reduce(
-                    hidden[row, 1 : lengths[w] - 1], "mean", lengths=torch.from_numpy(counts[words])
-                )
+    def _run(self, pieces: Ints, word_bounds: Ints, windows: Ints) -> Tensor:
+        counts = np.diff(word_bounds)
+        vectors = torch.empty(len(counts), len(self.layers), self.size, dtype=torch.bfloat16)
+        batches = padded_batches(self.tokenizer, pieces, word_bounds[windows], self.device, "Encoding")
+        for batch, ids, mask in batches:
+            with self._running:
+                states = self.model(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+            words, _ = ranges(windows[batch], windows[batch + 1])
+            firsts = np.arange(len(batch)) * ids.shape[1] + 1  # past each opening token
+            slots, _ = ranges(firsts, firsts + np.diff(word_bounds[windows])[batch])
+            index, offsets = (
+                torch.from_numpy(each).to(self.device) for each in (slots, bounds_of(counts[words])[:-1])
+            )
+            for column, layer in enumerate(self.layers):
+                means = torch.nn.functional.embedding_bag(index, states[layer].flatten(0, 1), offsets)
+                vectors[words, column] = means.to(vectors)
         return vectors
+
+    def piece_vectors(self) -> PieceVectors:
+        """The model's input embeddings as a static table, which needs no transformer."""
+        embeddings = self.model.get_input_embeddings().weight.detach().cpu()
+        return PieceVectors.reduced(self.tokenizer.backend_tokenizer, embeddings)
+
+    def state(self) -> State:
+        return State({"name": self.name, "layers": self.layers, "fingerprint": self.fingerprint}, {})
+
+    @classmethod
+    def from_state(cls, state: State, device: str | None = None) -> Self:
+        encoder = cls(state.config["name"], state.config["layers"], device)
+        if encoder.fingerprint != state.config["fingerprint"]:
+            raise ProbnerError(
+                f"the encoder {encoder.name} is not the one that this model was fitted with: "
+                "point --embeddings at the original, or fit again"
+            )
+        return encoder

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from probner.corpus import Sentences
@@ -18,19 +19,20 @@ MAX_WORD_CHARACTERS = 64
 BATCH_PIECES = {"cpu": 1536, "cuda": 32768}
 
 
-def split_words(tokenizer: Any, words: Sequence[str]) -> list[list[int]]:
+def split_words(tokenizer: Tokenizer, words: Sequence[str]) -> list[list[int]]:
     """Each word's piece ids, as they would be after a space. No word is left without one."""
     if not words:
         return []
     spaced = [" " + word[:MAX_WORD_CHARACTERS] for word in words]
-    split = tokenizer.backend_tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
-    return [pieces.ids[:MAX_WORD_PIECES] or [tokenizer.unk_token_id] for pieces in split]
+    split = tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
+    filler = tokenizer.encode(" -", add_special_tokens=False).ids
+    return [pieces.ids[:MAX_WORD_PIECES] or filler for pieces in split]
 
 
 def flat_pieces(tokenizer: Any, sentences: Sentences) -> tuple[Ints, Ints]:
     """All piece ids [P], and each word's bounds among them [N + 1]."""
     distinct, rows = sentences.vocabulary
-    pieces = split_words(tokenizer, distinct)
+    pieces = split_words(tokenizer.backend_tokenizer, distinct)
     table = bounds_of([len(ids) for ids in pieces])
     positions, bounds = ranges(table[rows], table[rows + 1])
     return np.fromiter(chain.from_iterable(pieces), np.int64)[positions], bounds
@@ -51,3 +53,13 @@ def padded_batches(
         ids[(columns > 0) & (columns < ends - 1)] = pieces[ranges(bounds[batch], bounds[batch + 1])[0]]
         ids[columns == ends - 1] = tokenizer.sep_token_id
         yield batch, torch.from_numpy(ids).to(device), torch.from_numpy(columns < ends).to(device)
+
+
+def whole_words(tokenizer: Any) -> list[str]:
+    """A tokenizer's whole words in order of id, which is roughly from common to rare."""
+    backend = tokenizer.backend_tokenizer
+    spelled = [word.strip() for word in backend.decode_batch([[i] for i in range(len(tokenizer))])]
+    words = [word for word in spelled if word.isalpha() and word.lower() != word.upper()]
+    return [word for word, ids in zip(words, split_words(backend, words), strict=True) if len(ids) == 1]
+
+

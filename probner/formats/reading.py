@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from probner.corpus import Document
-from probner.corpus.segmentation import MAX_DOCUMENT_CHARACTERS
+from probner.corpus.segmentation import MAX_DOCUMENT_CHARACTERS, check_length
 from probner.errors import ProbnerError, located
 from probner.files import STANDARD_INPUT, open_text
 from probner.formats import conll, jsonl, label_studio, tables
@@ -95,8 +95,8 @@ def _read(path: Path, kind: str, labelled: bool, text_column: str | None) -> Ite
         elif kind == "json":
             yield from _read_json(stream.read(), labelled, text_column)
         else:
-            # One character over the limit is enough for splitting to refuse it.
             text = stream.read(MAX_DOCUMENT_CHARACTERS + 1)
+            check_length(text)
             yield Document(text, fields={} if path == STANDARD_INPUT else {"source": str(path)})
 
 

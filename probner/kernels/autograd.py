@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from probner.kernels.chain import Chain, Floats, Ints, forward_backward
+from probner.kernels.chain import Chain, Floats, Ints, Posterior, forward_backward
 
 
 def log_partition(
@@ -26,6 +26,13 @@ def as_array(scores: Tensor) -> Floats:
     return scores.detach().cpu().double().numpy()
 
 
+def score_gradients(posterior: Posterior, bounds: Ints, weights: Floats) -> tuple[Floats, ...]:
+    """Expected uses of the emission, transition, initial and final scores, weighted by sentence."""
+    states = posterior.marginals * np.repeat(weights, bounds[1:] - bounds[:-1])[:, None]
+    moves = np.einsum("s,sij->ij", weights, posterior.moves)
+    return states, moves, states[bounds[:-1]].sum(0), states[bounds[1:] - 1].sum(0)
+
+
 class _LogPartition(torch.autograd.Function):
     """The gradient of the log-partition is the posterior expectation of each score's use."""
 
@@ -42,8 +49,5 @@ class _LogPartition(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        weights, bounds = as_array(upstream), ctx.bounds
-        states = ctx.posterior.marginals * np.repeat(weights, np.diff(bounds))[:, None]
-        moves = np.einsum("s,sij->ij", weights, ctx.posterior.moves)
-        gradients = states, moves, states[bounds[:-1]].sum(0), states[bounds[1:] - 1].sum(0)
+        gradients = score_gradients(ctx.posterior, ctx.bounds, as_array(upstream))
         return *(torch.from_numpy(gradient).to(upstream) for gradient in gradients), None

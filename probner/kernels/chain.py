@@ -73,6 +73,15 @@ def viterbi(chain: Chain) -> Ints:
     return path
 
 
+def path_scores(chain: Chain, path: Ints) -> Floats:
+    """Each sentence's score [S] on the path [N]."""
+    *scores, rows = _checked(chain)
+    if path.shape != rows.shape or not 0 <= path.min() <= path.max() < len(chain.initial):
+        raise ValueError("the path must have one state for each word")
+    totals: Floats = recursions.path_scores(*scores, rows, path)
+    return totals
+
+
 def _checked(chain: Chain) -> tuple[Floats, Floats, Floats, Floats, Ints, Ints]:
     """One memory layout for the compiled code, which does not check its indices."""
     emissions, transitions, initial, final = (

@@ -166,3 +166,33 @@ def best_paths(
                 if best[t, i] + onward > top:
                     top, path[t] = best[t, i] + onward, i
     return path
+
+
+@compiled
+def path_scores(
+    emissions: Floats,
+    transitions: Floats,
+    initial: Floats,
+    final: Floats,
+    bounds: Ints,
+    rows: Ints,
+    path: Ints,
+) -> Floats:
+    totals, stride = np.empty(len(bounds) - 1), int(len(transitions) > 1)
+    for sentence in range(len(totals)):
+        first, last = bounds[sentence], bounds[sentence + 1] - 1
+        total = initial[path[first]] + emissions[rows[first], path[first]] + final[path[last]]
+        for t in range(first + 1, last + 1):
+            total += transitions[t * stride, path[t - 1], path[t]] + emissions[rows[t], path[t]]
+        totals[sentence] = total
+    return totals
+
+
+@compiled
+def subtract_path(marginals: Floats, moves: Floats, bounds: Ints, path: Ints) -> None:
+    """Take a path's own uses of states and moves away from the expected ones."""
+    for sentence in range(len(bounds) - 1):
+        for t in range(bounds[sentence], bounds[sentence + 1]):
+            marginals[t, path[t]] -= 1
+            if t > bounds[sentence]:
+                moves[sentence, path[t - 1], path[t]] -= 1

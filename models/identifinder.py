@@ -1,0 +1,218 @@
+"""IdentiFinder (Bikel, Schwartz and Weischedel): a bigram language model for each name class.
+
+Class 0 is NOT-A-NAME and class c + 1 is label c; one more number stands for the sentence's edge.
+Words are numbered from 1, with 0 for the unknown word.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from probner.corpus import Sentences, Spans
+from probner.corpus.ragged import Ints
+from probner.corpus.shapes import WordFeature, word_feature
+from probner.corpus.spans import allowed_moves
+from probner.kernels.chain import Chain, Floats
+from probner.models.backoff import Counts, Level, backed_off
+from probner.state import State
+
+FEATURES = len(WordFeature)
+UNKNOWN = 0
+# Pairs <word, feature> are numbers too. These two cannot be any real pair's.
+END, BEGIN = 0, 1
+
+
+def _pairs(words: Ints, features: Ints) -> Ints:
+    return 2 + words * FEATURES + features
+
+
+class Bigrams:
+    """The three distributions and their back-off chains, from one set of counted events."""
+
+    def __init__(self, tables: dict[str, Counts], classes: int, vocabulary: int) -> None:
+        self.tables, self.classes, self.vocabulary = tables, classes, vocabulary
+
+    @classmethod
+    def count(
+        cls, words: Ints, features: Ints, tags: Ints, bounds: Ints, classes: int, vocabulary: int
+    ) -> Self:
+        """Count the events that generate these tagged words."""
+        names, pairs, edge = (tags + 1) // 2, _pairs(words, features), classes
+        before, last_word, last_pair = np.roll(names, 1), np.roll(words, 1), np.roll(pairs, 1)
+        before[bounds[:-1]], last_word[bounds[:-1]] = edge, vocabulary
+        opens = (names != before) | (tags % 2 == 1)
+        closes, finals = np.roll(opens, -1), bounds[1:] - 1
+
+        def join(*parts: Ints | int) -> Ints:
+            return np.concatenate([np.asarray(part) for part in parts])
+
+        chosen = join(names[opens], np.full(len(finals), edge))
+        after, after_word = join(before[opens], names[finals]), join(last_word[opens], words[finals])
+        ends = np.full(closes.sum(), END)
+        emitted, emitter = join(pairs, ends), join(names, names[closes])
+        previous = join(np.where(opens, BEGIN, last_pair), pairs[closes])
+        emitted_word, emitted_feature = _parts(emitted, vocabulary)
+        span = classes + 1
+        tables = {
+            "class_after_word": Counts.of(after_word * span + after, chosen),
+            "class_after_class": Counts.of(after, chosen),
+            "class": Counts.of(after * 0, chosen),
+            "first": Counts.of(before[opens] * span + names[opens], pairs[opens]),
+            "bigram": Counts.of(previous * span + emitter, emitted),
+            "unigram": Counts.of(emitter, emitted),
+            "word": Counts.of(emitter, emitted_word),
+            "feature": Counts.of(emitter, emitted_feature),
+        }
+        return cls(tables, classes, vocabulary)
+
+    def next_class(self, last_word: Ints, before: Ints, name: Ints) -> Floats:
+        """P(NC | NC-1, w-1). In these three methods the arguments broadcast."""
+        levels = [
+            self.tables["class_after_word"].level(last_word * (self.classes + 1) + before, name),
+            self.tables["class_after_class"].level(before, name),
+            self.tables["class"].level(np.zeros(1, np.int64), name),
+        ]
+        return backed_off(levels, 1 / (self.classes + 1))
+
+    def first_word(self, pair: Ints, before: Ints, name: Ints) -> Floats:
+        """P(<w, f> | NC, NC-1)"""
+        top = self.tables["first"].level(before * (self.classes + 1) + name, pair)
+        return self._generate([top], pair, np.array(BEGIN), name)
+
+    def later_word(self, pair: Ints, last_pair: Ints, name: Ints) -> Floats:
+        """P(<w, f> | <w, f>-1, NC)"""
+        return self._generate([], pair, last_pair, name)
+
+    def _generate(self, above: list[Level], pair: Ints, last_pair: Ints, name: Ints) -> Floats:
+        word, feature = _parts(pair, self.vocabulary)
+        by_word = self.tables["word"].level(name, word)
+        by_feature = self.tables["feature"].level(name, feature)
+        levels = [
+            *above,
+            self.tables["bigram"].level(last_pair * (self.classes + 1) + name, pair),
+            self.tables["unigram"].level(name, pair),
+            by_word._replace(estimate=by_word.estimate * by_feature.estimate),
+        ]
+        return backed_off(levels, 1 / (FEATURES * self.vocabulary))
+
+    def moves(self, last_pair: Ints, pair: Ints) -> Floats:
+        """The probability of `pair` and of each tag, given the last pair and tag: [B, K, K]."""
+        names = np.arange(self.classes)
+        lasts, last_rows = np.unique(last_pair, return_inverse=True)
+        firsts, rows = np.unique(pair, return_inverse=True)
+        leave = self.close(lasts, names)[last_rows]
+        opening = leave * self.first_word(firsts[:, None, None], names[:, None], names)[rows]
+        going_on = self.later_word(pair[:, None], last_pair[:, None], names)
+
+        tags = np.arange(2 * self.classes - 1)
+        of_tag, begins = (tags + 1) // 2, tags % 2 == 1
+        moves = np.where(begins, opening[:, of_tag[:, None], of_tag], going_on[:, None, of_tag])
+        moves[:, 1:, 0] = opening[:, of_tag[1:], 0]
+        return moves * allowed_moves(self.classes - 1)[1]
+
+    def close(self, last_pair: Ints, name: Ints) -> Floats:
+        """The probability that each class ends after `last_pair` and `name` follows: [B, C, len(name)]."""
+        before, last_pair = np.arange(self.classes)[:, None], last_pair[:, None, None]
+        last_word, _ = _parts(last_pair, self.vocabulary)
+        return self.later_word(np.array(END), last_pair, before) * self.next_class(last_word, before, name)
+
+    def start(self, pair: Ints) -> Floats:
+        """The probability of opening a sentence with `pair`, in each class: [B, C]."""
+        edge, names = np.array(self.classes), np.arange(self.classes)
+        chosen = self.next_class(np.array(self.vocabulary), edge, names)
+        return chosen * self.first_word(pair[:, None], edge, names)
+
+
+def _parts(pairs: Ints, vocabulary: int) -> tuple[Ints, Ints]:
+    """Each pair's word and feature. The end of a class is <+end+, other>."""
+    words, features = np.divmod(pairs - 2, FEATURES)
+    return np.where(pairs == END, vocabulary, words), np.where(pairs == END, WordFeature.OTHER, features)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IdentiFinder:
+    """A tagger that uses the `unseen` model wherever either word of a bigram is unknown."""
+
+    labels: Sequence[str]
+    words: list[str]
+    seen: Bigrams
+    unseen: Bigrams
+    use_features: bool = True
+
+    kind = "identifinder"
+
+    @classmethod
+    def estimate(
+        cls, sentences: Sentences, spans: Spans, labels: Sequence[str], use_features: bool = True
+    ) -> Self:
+        """Count events in labelled sentences. Without `use_features`, every word's is OTHER."""
+        distinct, rows = sentences.vocabulary
+        words, tags = rows + 1, spans.to_tags(len(rows))
+        # Each half of the corpus, as seen with the other half's vocabulary.
+        middle = sentences.bounds[len(sentences) // 2]
+        in_both = np.isin(words, np.intersect1d(words[:middle], words[middle:]))
+        features = _features(sentences, use_features)
+        seen, unseen = (
+            Bigrams.count(each, features, tags, sentences.bounds, len(labels) + 1, len(distinct) + 1)
+            for each in (words, np.where(in_both, words, UNKNOWN))
+        )
+        return cls(list(labels), distinct, seen, unseen, use_features)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words, 1)}
+
+    def chain(self, sentences: Sentences) -> Chain:
+        distinct, rows = sentences.vocabulary
+        words = np.array([self._numbers.get(word, UNKNOWN) for word in distinct])[rows]
+        pairs = _pairs(words, _features(sentences, self.use_features))
+        firsts, finals = sentences.bounds[:-1], sentences.bounds[1:] - 1
+        of_tag = (np.arange(2 * len(self.labels) + 1) + 1) // 2
+        moves, edges = np.ones((len(words), len(of_tag), len(of_tag))), np.ones((len(words), len(of_tag)))
+        known = words != UNKNOWN
+        for model, wanted in (self.seen, True), (self.unseen, False):
+            at = np.flatnonzero((known & np.roll(known, 1)) == wanted)
+            bigrams, uses = np.unique(pairs[at - 1] << 32 | pairs[at], return_inverse=True)
+            moves[at] = model.moves(bigrams >> 32, bigrams & 0xFFFFFFFF)[uses]
+            at = firsts[known[firsts] == wanted]
+            edges[at] *= model.start(pairs[at])[:, of_tag]
+            at = finals[known[finals] == wanted]
+            edges[at] *= model.close(pairs[at], np.array([model.classes]))[:, of_tag, 0]
+        with np.errstate(divide="ignore"):
+            initial = np.log(allowed_moves(len(self.labels))[0].astype(float))
+            return Chain(np.log(edges), np.log(moves), initial, np.zeros(len(of_tag)), sentences.bounds)
+
+    def state(self) -> State:
+        config = {"labels": list(self.labels), "words": self.words, "use_features": self.use_features}
+        arrays = {
+            f"{name}/{key}": np.stack([table.events, table.counts])
+            for name, model in [("seen", self.seen), ("unseen", self.unseen)]
+            for key, table in model.tables.items()
+        }
+        return State(config | {"seen": {}, "unseen": {}}, arrays)
+
+    @classmethod
+    def from_state(cls, state: State, device: str | None = None) -> Self:
+        labels, words = state.config["labels"], state.config["words"]
+        seen, unseen = (
+            Bigrams(
+                {key: Counts(*rows) for key, rows in state.part(name).arrays.items()},
+                len(labels) + 1,
+                len(words) + 1,
+            )
+            for name in ("seen", "unseen")
+        )
+        return cls(labels, words, seen, unseen, state.config["use_features"])
+
+
+def _features(sentences: Sentences, enabled: bool) -> Ints:
+    distinct, rows = sentences.vocabulary
+    if not enabled:
+        return np.full(len(rows), WordFeature.OTHER)
+    features: Ints = np.fromiter(map(word_feature, distinct), np.int64, len(distinct))[rows]
+    firsts = sentences.bounds[:-1]
+    features[firsts] = np.minimum(features[firsts], WordFeature.FIRST_WORD)
+    return features

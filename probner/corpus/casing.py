@@ -1,0 +1,136 @@
+"""Restoring the case of headlines, and of text that is all in one case."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probner.corpus.ragged import owners
+from probner.corpus.sentences import Sentences
+from probner.state import State
+
+# In mixed-case text, a word in capitals up to this length is taken for an acronym.
+ACRONYM_LETTERS = 4
+# After these, a capital may only mark a beginning.
+OPENERS = frozenset(['"', "“", "«", "„", ":", "-", "--", "–", "—", "¿", "¡", "``"])
+
+
+def word_flags(sentences: Sentences, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+    """[N] whether each word passes a test, which runs once for each distinct word."""
+    words, rows = sentences.vocabulary
+    return np.fromiter(map(test, words), bool, len(words))[rows]
+
+
+def has_capital(word: str) -> bool:
+    return word != word.lower()
+
+
+def has_letter(word: str) -> bool:
+    return word.lower() != word.upper()
+
+
+def opening_words(sentences: Sentences) -> NDArray[np.bool_]:
+    """[N] whether each word stands where any word would be capitalised."""
+    is_word = word_flags(sentences, lambda word: any(map(str.isalnum, word)))
+    earlier = np.cumsum(is_word) - is_word
+    first = earlier == earlier[sentences.bounds[:-1]][owners(sentences.bounds)]
+    opening: NDArray[np.bool_] = first | np.roll(word_flags(sentences, OPENERS.__contains__), 1)
+    return opening
+
+
+def single_case(sentences: Sentences) -> NDArray[np.bool_]:
+    """[S] whether each sentence lacks either capitals or small letters."""
+    capitals, smalls = (
+        np.logical_or.reduceat(word_flags(sentences, test), sentences.bounds[:-1])
+        for test in (has_capital, lambda word: word != word.upper())
+    )
+    single: NDArray[np.bool_] = ~(capitals & smalls)
+    return single
+
+
+def shouted(sentences: Sentences) -> NDArray[np.bool_]:
+    """[N] whether each word is in a run of capitals that holds a word too long for an acronym."""
+    capitals = word_flags(sentences, lambda word: word.isupper() and word.isalpha())
+    long = capitals & word_flags(sentences, lambda word: len(word) > ACRONYM_LETTERS)
+    runs = np.cumsum(~capitals)
+    found: NDArray[np.bool_] = capitals & (np.bincount(runs, long)[runs] > 0)
+    return found
+
+
+def is_caseless(sentences: Sentences) -> bool:
+    """Whether the text has too few capitals in mid-sentence to learn names from."""
+    mixed = ~single_case(sentences)[owners(sentences.bounds)]
+    telling = mixed & ~opening_words(sentences) & word_flags(sentences, has_capital)
+    return bool(mixed.mean() < 0.25 or telling.mean() < 0.002)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Casing:
+    """The usual form of each word, and of pairs such as "New York" that differ from their words'.
+
+    Both are keyed by their lower-case form. A word that is not known is taken for a name.
+    """
+
+    forms: dict[str, str]
+
+    @classmethod
+    def learn(cls, sentences: Sentences, vocabulary: Iterable[str] = ()) -> Self:
+        """From words in mid-sentence, then from a `vocabulary` listed from common to rare."""
+        telling = ~opening_words(sentences) & ~single_case(sentences)[owners(sentences.bounds)]
+        telling &= word_flags(sentences, has_letter) & ~shouted(sentences)
+        words = [word if kept else "" for word, kept in zip(sentences.words, telling.tolist(), strict=True)]
+        forms: dict[str, str] = {}
+        for word in [*(word for word, _ in Counter(filter(None, words)).most_common()), *vocabulary]:
+            if not (word.isupper() and len(word) > ACRONYM_LETTERS):
+                forms.setdefault(word.lower(), word)
+        pairs: dict[str, str] = {}
+        for (first, second), _ in Counter(pair for pair in pairwise(words) if all(pair)).most_common():
+            pairs.setdefault(f"{first} {second}".lower(), f"{first} {second}")
+        for key, pair in pairs.items():
+            usual = [forms.get(word, word) for word in key.split(" ")]
+            if all(word[:1].isupper() for word in pair.split(" ")) and any(map(str.islower, usual)):
+                forms[key] = pair
+        return cls(forms)
+
+    def doubtful(self, sentences: Sentences) -> NDArray[np.bool_]:
+        """[N] whether each word's case says nothing: in one case, or in A Title Like This."""
+
+        def count(test: Callable[[str], bool]) -> NDArray[np.int64]:
+            return np.add.reduceat(word_flags(sentences, test), sentences.bounds[:-1], dtype=np.int64)
+
+        raised = count(lambda word: word.istitle() and self.forms.get(word.lower(), "").islower())
+        titles = (raised >= 3) & (count(lambda word: len(word) > 3 and word.islower()) == 0)
+        doubtful: NDArray[np.bool_] = (titles | single_case(sentences))[owners(sentences.bounds)]
+        return (doubtful | shouted(sentences)) & word_flags(sentences, has_letter)
+
+    def restore(self, sentences: Sentences) -> Sentences:
+        """The same sentences, with each doubtful word in its usual form."""
+        positions = np.flatnonzero(self.doubtful(sentences)).tolist()
+        if not positions:
+            return sentences
+        words, firsts = sentences.words.copy(), set(sentences.bounds.tolist())
+        for at in positions:
+            word = words[at]
+            words[at] = self.forms.get(word.lower()) or _as_name(word)
+        for before, at in pairwise(positions):
+            if at == before + 1 and at not in firsts:
+                pair = self.forms.get(f"{words[before]} {words[at]}".lower(), "").split(" ")
+                if len(pair) == 2:
+                    words[before : at + 1] = pair
+        return replace(sentences, words=words)
+
+    def state(self) -> State:
+        return State({"forms": list(self.forms.values())}, {})
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls({form.lower(): form for form in state.config["forms"]})
+
+
+def _as_name(word: str) -> str:
+    is_code = not word.replace("-", "").replace("'", "").isalpha()
+    return word if is_code or (word.isupper() and len(word) < ACRONYM_LETTERS) else word.title()

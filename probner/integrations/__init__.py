@@ -1,0 +1,1 @@
+"""probner inside other tools. Each needs its extra."""

@@ -1,0 +1,128 @@
+"""The default recipe: contextual vectors, a name prior from case, and types from prompts."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from probner.corpus import Sentences, Spans
+from probner.corpus.spans import concatenated
+from probner.embeddings.encoder import Encoder
+from probner.embeddings.prompter import Prompter
+from probner.embeddings.reduction import principal_components
+from probner.errors import ProbnerError
+from probner.kernels.chain import Floats
+from probner.language import EntityType, Language
+from probner.models.ghmm import GaussianHMM
+from probner.pipeline.labelling import MIN_MENTIONS, Labelling, Parts, require_mentions
+from probner.progress import log
+from probner.stages import discovery, examples, terms
+from probner.stages.connectors import join_connectors
+from probner.stages.hints import PROMPTS, Questioner, normalised
+from probner.stages.mentions import Mentions, pooled
+from probner.stages.phrases import find_phrases
+from probner.stages.prompts import mention_prompts, sample_of
+from probner.stages.spans import find_names
+from probner.stages.titles import without_titles
+from probner.stages.type_words import general_kind
+from probner.stages.types import type_mentions
+
+WORD_COMPONENTS = 256
+# A type matches nothing if its words are this improbable even for its likeliest mentions.
+LEAST_EVIDENCE = 0.01
+
+
+@dataclass
+class DefaultRecipe:
+    """Runs the stages on sentences whose case is restored, and keeps their results in `stages`."""
+
+    sentences: Sentences
+    language: Language
+    encoder: Encoder
+    parts: Parts
+    stages: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.prompter = Prompter(self.encoder)
+        self.vectors = self.encoder.encode(self.sentences, cache=True)
+        size = min(WORD_COMPONENTS, max(2, len(self.vectors) // 20))
+        self.components = principal_components(self.vectors[:, -1], size)
+
+    def names(self, prior: Floats, model: GaussianHMM) -> Spans:
+        """The names, given each word's prior [N] of being in one."""
+        log.info("Finding names")
+        found = find_names(self.sentences, self.components, prior, self.parts.fitter, model)
+        joined = join_connectors(self.sentences, found.spans, self.vectors[:, -1], self.components)
+        self.stages |= {"prior": prior, "spans": found, "names": joined}
+        return joined
+
+    def typed(self, names: Spans, types: list[EntityType]) -> Labelling:
+        """Label the names, and any noun phrases, with the types that were asked for."""
+        log.info("Typing %d names", len(names))
+        questioner, seed = Questioner.about(types, self.language, self.prompter), self.parts.fitter.seed
+        evidence, phrases = questioner.ask(self.sentences, names, seed), names[np.arange(0)]
+        common = torch.zeros(len(questioner.kinds), dtype=torch.bool)
+        if self.language.articles and not all(each.general for each in types):
+            candidates = find_phrases(self.sentences, names, self.components, self.language)
+            of_phrases = questioner.ask(self.sentences, candidates, seed)
+            common = questioner.common_types(evidence, of_phrases)
+            if common.any():
+                evidence, phrases = torch.cat([evidence, of_phrases]), candidates
+        mentions = self._mentions(names, phrases)
+        hints = questioner.hints(mentions, evidence, common)
+        given = examples.example_words(types, self.language)
+        if given:
+            hints = examples.guided_hints(mentions, hints, given, self.encoder, seed)
+        for number, each in enumerate(types):
+            if not each.examples and evidence[:, number].topk(3).values.mean() < LEAST_EVIDENCE:
+                hints[:, number] = 0
+
+        spans = self._assigned(mentions, normalised(hints), len(types))
+        names, phrases = spans[~mentions.is_phrase], spans[mentions.is_phrase]
+        if len(phrases):
+            names = terms.with_abbreviations(self.sentences.words, names, phrases, common.numpy())
+            phrases = terms.within_phrases(self.sentences.words, phrases)
+        labelling = self._finished(names, phrases, [each.label for each in types])
+        return self._with_examples(labelling, given) if given else labelling
+
+    def discovered(self, names: Spans, count: int | str) -> Labelling:
+        """Cluster the names into `count` types, leaving out dates and titles."""
+        log.info("Clustering %d names", len(names))
+        mentions, fitter = self._mentions(names, names[np.arange(0)]), self.parts.fitter
+        asked = sample_of(len(names), PROMPTS, fitter.seed)
+        states = self.prompter.states(mention_prompts(self.sentences, names[asked], self.language))
+        labels, hints = discovery.discover(mentions, asked, states, self.prompter, self.language, count, fitter)
+        spans = self._assigned(mentions, hints, labels)
+        named = discovery.readable_names(self.prompter, states, spans.labels[asked], labels)
+        return self._finished(spans, spans[np.arange(0)], named)
+
+    def _mentions(self, names: Spans, phrases: Spans) -> Mentions:
+        require_mentions(len(names) + len(phrases))
+        is_phrase = np.arange(len(names) + len(phrases)) >= len(names)
+        return Mentions(self.sentences, self.vectors, concatenated(names, phrases), is_phrase)
+
+    def _assigned(self, mentions: Mentions, hints: Tensor, label_count: int) -> Spans:
+        """The mentions with their best components; those past the labels are rejected."""
+        typing = type_mentions(mentions, hints, self.parts.fitter, self.parts.type_model, self.parts.prior)
+        self.stages |= {"mentions": mentions, "types": typing}
+        scores, best = typing.posteriors.max(1)
+        labels = np.where(best < label_count, best, terms.REJECTED)
+        return replace(mentions.spans, labels=labels, scores=scores.double().numpy())
+
+    def _finished(self, names: Spans, phrases: Spans, labels: list[str]) -> Labelling:
+        names = without_titles(self.sentences, names, self.components)
+        spans = terms.overlaid(names, phrases, len(self.vectors))
+        if not len(spans):
+            raise ProbnerError(
+                f"nothing in the corpus matches {', '.join(labels)}: name each type with a common "
+                "noun in the corpus's language, or give example entities in a TOML file"
+            )
+        return Labelling(self.sentences, spans, labels, self.stages, self.vectors)
+
+    def _with_examples(self, found: Labelling, given: list[tuple[int, list[str]]]) -> Labelling:
+        """Add sentences that hold the examples, so that the tagger learns those too."""
+        made, spans, origins = examples.substituted(given, self.sentences, found.spans, self.parts.fitter.seed)
+        tags = np.where(origins < 0, spans.to_tags(len(origins)), found.spans.to_tags(len(self.vectors))[origins])
+        return replace(found, extra=(made, Spans.from_tags(tags, made.bounds)))

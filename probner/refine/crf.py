@@ -1,0 +1,53 @@
+"""A linear-chain conditional random field over IOB2 tags (Luo et al., eqs. 13 to 15)."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+
+from probner.corpus.ragged import Ints
+from probner.corpus.spans import allowed_moves
+from probner.kernels.autograd import as_array, score_gradients
+from probner.kernels.chain import Chain, forward_backward, path_scores
+from probner.kernels.recursions import subtract_path
+
+
+class CRF(nn.Module):
+    """Transition scores, under which an I tag can only continue a span of its own label."""
+
+    def __init__(self, label_count: int) -> None:
+        super().__init__()
+        opens, follows = allowed_moves(label_count)
+        # Rows: the moves out of each tag, then the initial and the final scores.
+        self.allowed = np.vstack([follows, opens, np.ones_like(opens)])
+        self.moves = nn.Parameter(torch.zeros(self.allowed.shape))
+
+    def chain(self, emissions: Tensor, bounds: Ints) -> Chain:
+        """The kernel's scores for emissions [N, K]."""
+        moves = np.where(self.allowed, as_array(self.moves), -np.inf)
+        return Chain(as_array(emissions), moves[:-2], moves[-2], moves[-1], bounds)
+
+    def forward(self, emissions: Tensor, tags: Ints, bounds: Ints) -> Tensor:
+        """-log p(tags | sentence) [S], for emissions [N, K] and tags [N]."""
+        loss: Tensor = _Loss.apply(emissions, self.moves, self.chain(emissions, bounds), tags)
+        return loss
+
+
+class _Loss(torch.autograd.Function):
+    """The gradient is each score's expected use less its use on the given path."""
+
+    @staticmethod
+    def forward(ctx: Any, emissions: Tensor, moves: Tensor, chain: Chain, tags: Ints) -> Tensor:
+        ctx.excess, ctx.bounds = forward_backward(chain), chain.bounds
+        loss = ctx.excess.log_partition - path_scores(chain, tags)
+        subtract_path(ctx.excess.marginals, ctx.excess.moves, chain.bounds, tags)
+        return torch.from_numpy(loss).to(emissions)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        emissions, *moves = score_gradients(ctx.excess, ctx.bounds, as_array(upstream))
+        gradients = emissions, np.vstack(moves)
+        return *(torch.from_numpy(gradient).to(upstream) for gradient in gradients), None, None

@@ -1,0 +1,62 @@
+"""What the network reads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from probner.corpus.ragged import Ints, ranges
+from probner.corpus.shapes import WordFeature, word_feature
+
+SHAPES = len(WordFeature)
+ALPHABET = 1024  # code points beyond this share rows
+WORD_CHARACTERS = 14  # a longer word keeps its two ends
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """N words, V of them distinct, in S sentences.
+
+    Attributes:
+        bounds: [S + 1]
+        rows: [N] each word's row in the tables.
+        shapes: [V] word shapes.
+        characters: [V, WORD_CHARACTERS + 2] character numbers.
+        static: [V, D] static word vectors.
+        context: [N, H] an encoder's vectors.
+    """
+
+    bounds: Ints
+    rows: Ints
+    shapes: Tensor
+    characters: Tensor | None
+    static: Tensor | None
+    context: Tensor | None
+
+    def select(self, chosen: Ints, compact: bool = False) -> tuple["Features", Ints]:
+        """Some sentences, and where their words stand. `compact` drops the tables' unused rows."""
+        positions, bounds = ranges(self.bounds[chosen], self.bounds[chosen + 1])
+        rows, shapes, characters, static = self.rows[positions], self.shapes, self.characters, self.static
+        if compact:
+            used, rows = np.unique(rows, return_inverse=True)
+            shapes, characters, static = shapes[used], _take(characters, used), _take(static, used)
+        context = _take(self.context, positions)
+        return Features(bounds, rows, shapes, characters, static, context), positions
+
+
+def _take(table: Tensor | None, rows: Ints) -> Tensor | None:
+    return None if table is None else table.index_select(0, torch.from_numpy(rows))
+
+
+def shape_numbers(words: list[str]) -> Tensor:
+    """[V]"""
+    return torch.from_numpy(np.fromiter(map(word_feature, words), np.int64, len(words)))
+
+
+def character_numbers(words: list[str]) -> Tensor:
+    """[V, WORD_CHARACTERS + 2], between marks for the word's ends and padded with 0."""
+    half = WORD_CHARACTERS // 2
+    marked = [f"\2{w if len(w) <= 2 * half else w[:half] + w[-half:]}\3" for w in words]
+    points = np.array(marked, f"U{WORD_CHARACTERS + 2}").view(np.uint32)
+    return torch.from_numpy(points.reshape(len(words), -1).astype(np.int64) % ALPHABET)

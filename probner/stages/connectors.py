@@ -1,0 +1,64 @@
+"""Joining names across connecting words, as in "Bank of England"."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from probner.corpus import Sentences, Spans
+from probner.corpus.ragged import owners, ranges
+from probner.embeddings.reduction import CHUNK_ROWS, principal_components, range_means
+from probner.stages.fitting import either, sharpened
+
+LONGEST_GAP = 3
+# A gap's prior is even where its two clues, in standard deviations, add up to this.
+EVEN_ODDS = 1.5
+MIN_GAPS = 200  # to fit a mixture; with fewer, the clues decide alone
+
+
+def join_connectors(sentences: Sentences, names: Spans, vectors: Tensor, components: Tensor) -> Spans:
+    """Join neighbouring names where the short gap between them looks like part of a name.
+
+    The clues are how alike each pair of neighbours across the gap is, and how much the gap's own
+    words resemble names. They are the prior of a two-component mixture over gaps.
+
+    Args:
+        vectors: [N, H] the encoder's.
+        components: [N, D] their principal components.
+    """
+    sentence, sizes = owners(sentences.bounds)[names.starts], names.starts[1:] - names.ends[:-1]
+    gaps = np.flatnonzero((sentence[1:] == sentence[:-1]) & (sizes > 0) & (sizes <= LONGEST_GAP))
+    if not len(gaps):
+        return names
+    starts, ends = names.ends[gaps], names.starts[gaps + 1]
+    links, bounds = ranges(starts, ends + 1)
+    cohesion = np.minimum.reduceat(_neighbour_likeness(vectors).numpy()[links], bounds[:-1])
+    resemblance = range_means(name_likeness(components, names)[:, None], starts, ends)[:, 0]
+    joined = either(torch.sigmoid(2 * (torch.from_numpy(cohesion) + resemblance - EVEN_ODDS)))
+    if len(gaps) >= MIN_GAPS:
+        around = [components[starts - 1], range_means(components, starts, ends), components[ends]]
+        reduced = principal_components(torch.cat(around, 1), min(64, len(gaps) // 10))
+        joined = sharpened(reduced, joined, temperature=1)
+    gaps = gaps[joined[:, 1].numpy() > 0.5]
+    return Spans.untyped(np.delete(names.starts, gaps + 1), np.delete(names.ends, gaps))
+
+
+def _neighbour_likeness(vectors: Tensor) -> Tensor:
+    """[N] each word's cosine with the one before, in standard deviations."""
+    spread, centre = torch.std_mean(vectors[:: len(vectors) // 20_000 + 1].float(), 0)
+    cosines = []
+    for start in range(0, len(vectors) - 1, CHUNK_ROWS):
+        chunk = (vectors[start : start + CHUNK_ROWS + 1].float() - centre) / (spread + 1e-6)
+        cosines.append(torch.cosine_similarity(chunk[1:], chunk[:-1]))
+    likeness = torch.cat(cosines)
+    return torch.cat([torch.zeros(1), (likeness - likeness.mean()) / likeness.std()])
+
+
+def name_likeness(components: Tensor, names: Spans) -> Tensor:
+    """[N] the linear discriminant of names, in standard deviations of the other words."""
+    in_name = torch.from_numpy(names.to_tags(len(components)) > 0)
+    # Principal components are uncorrelated, so the covariance to invert is diagonal.
+    variances = components.var(0)
+    shift = components[in_name].mean(0) - components.mean(0)
+    scores = components @ (shift / (variances + 0.05 * variances.mean()))
+    spread, centre = torch.std_mean(scores[~in_name])
+    return (scores - centre) / spread

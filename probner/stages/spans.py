@@ -1,0 +1,42 @@
+"""Finding the names, with the Gaussian HMM."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+from probner.corpus import Sentences, Spans
+from probner.embeddings.reduction import whitened
+from probner.inference import Result
+from probner.kernels.chain import Floats
+from probner.models.data import Sequences
+from probner.models.ghmm import GaussianHMM
+from probner.stages.fitting import Fitter
+
+SIZE = 128
+# Untempered, the Gaussians outvote the name prior and the states drift toward syntax.
+TEMPERATURE = 4.0
+# Without case the prior is only a guess, and the Gaussians need more say.
+CASELESS_TEMPERATURE = 2.0
+
+
+class FoundSpans(NamedTuple):
+    spans: Spans
+    result: Result[GaussianHMM]
+    data: Sequences
+
+
+def span_model(caseless: bool = False) -> GaussianHMM:
+    return GaussianHMM("tied", CASELESS_TEMPERATURE if caseless else TEMPERATURE)
+
+
+def find_names(
+    sentences: Sentences,
+    vectors: Tensor,
+    prior: Floats,
+    fitter: Fitter,
+    model: GaussianHMM,
+) -> FoundSpans:
+    """Fit and decode the GHMM on principal components [N, D] and the name prior [N]."""
+    data = Sequences(fitter.tensor(whitened(vectors[:, :SIZE])), sentences.bounds, fitter.tensor(prior))
+    result = fitter.fit(model, data)
+    return FoundSpans(Spans.from_tags(fitter.decode(result.model, data), sentences.bounds), result, data)

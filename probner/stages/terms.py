@@ -1,0 +1,69 @@
+"""Making the typed phrases consistent across the corpus, and laying them over the names."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from probner.corpus import Spans
+from probner.corpus.spans import concatenated
+
+LONGEST_TERM = 8
+REJECTED = -1
+
+
+def within_phrases(words: list[str], phrases: Spans) -> Spans:
+    """Narrow phrases to a known term: "breast cancer patients" to "breast cancer".
+
+    A term is a phrase of several words that is mostly accepted on its own. An accepted phrase is
+    narrowed only if its last word ends no repeated term.
+    """
+    texts = [tuple(text.lower().split(" ")) for text in phrases.texts(words)]
+    votes: defaultdict[tuple[str, ...], Counter[int]] = defaultdict(Counter)
+    for text, label in zip(texts, phrases.labels.tolist(), strict=True):
+        votes[text][label] += 1
+    terms = {text: label for text in votes if (label := votes[text].most_common(1)[0][0]) != REJECTED}
+    endings = Counter(text[-1] for text in terms if votes[text].total() > 1)
+    starts, ends, labels = phrases.starts.copy(), phrases.ends.copy(), phrases.labels.copy()
+    for row, text in enumerate(texts):
+        accepted = labels[row] != REJECTED
+        if accepted and endings[text[-1]] > (text in terms and votes[text].total() > 1):
+            continue
+        parts = (
+            (first, first + size)
+            for size in range(min(len(text) - 1, LONGEST_TERM), 1, -1)
+            for first in range(len(text) - size + (not accepted))
+        )
+        if part := next((part for part in parts if text[slice(*part)] in terms), None):
+            starts[row], ends[row] = phrases.starts[row] + part
+            labels[row] = terms[text[slice(*part)]]
+    return Spans(starts, ends, labels, phrases.scores)
+
+
+def with_abbreviations(words: list[str], names: Spans, phrases: Spans, common: np.ndarray) -> Spans:
+    """Type each name that is defined as in "myotonic dystrophy (DM)" like its phrase.
+
+    `common` [C] says which labels phrases can have. A rejected phrase takes only those away.
+    """
+    phrase_before = {end + 1: row for row, end in enumerate(phrases.ends.tolist())}
+    texts, votes = names.texts(words), defaultdict(list)
+    for text, start, end in zip(texts, names.starts.tolist(), names.ends.tolist(), strict=True):
+        bracketed = start in phrase_before and words[start - 1] == "(" and words[end : end + 1] == [")"]
+        if bracketed and len(text) < 10 and sum(map(str.isupper, text)) > 1:
+            row = phrase_before[start]
+            if text[0].lower() in " ".join(words[phrases.starts[row] : start]).lower():
+                votes[text].append(int(phrases.labels[row]))
+    defined = {text: Counter(found).most_common(1)[0][0] for text, found in votes.items()}
+    labels = names.labels.copy()
+    for row, text in enumerate(texts):
+        if text in defined and (defined[text] != REJECTED or common[labels[row]]):
+            labels[row] = defined[text]
+    return replace(names, labels=labels)
+
+
+def overlaid(names: Spans, phrases: Spans, word_count: int) -> Spans:
+    """The accepted phrases, and the accepted names that they do not touch, in order."""
+    names, phrases = names[names.labels != REJECTED], phrases[phrases.labels != REJECTED]
+    covered = np.append(0, np.cumsum(phrases.to_tags(word_count) > 0))
+    both = concatenated(names[covered[names.starts] == covered[names.ends]], phrases)
+    return both[np.argsort(both.starts)]

@@ -1,0 +1,57 @@
+"""Typing the mentions, with a mixture."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from probner.inference import Result
+from probner.models.dagmm import DAGMM
+from probner.models.data import Points
+from probner.models.mixture import GaussianMixture
+from probner.models.priors import MixturePrior, TypeWordPrior
+from probner.stages.fitting import Fitter
+from probner.stages.mentions import Mentions, pooled
+
+SIZE = 64
+TEMPERATURE = 2.0
+OWN_SHARE = 0.4  # of a mention's posterior; the rest comes from its repeats in the same document
+
+TypeModel = Callable[[int, Any], Any]  # the number of components and a prior -> a model of points
+
+
+def tempered_mixture(components: int, prior: MixturePrior | None) -> GaussianMixture:
+    return GaussianMixture(components, prior, "tied", TEMPERATURE)
+
+
+TYPE_MODELS: dict[str, TypeModel] = {"mixture": tempered_mixture, "dagmm": DAGMM}
+
+
+class Typing(NamedTuple):
+    """Each mention's posterior [M, K], the fit, and the points that were typed."""
+
+    posteriors: Tensor
+    result: Result[Any]
+    data: Points
+
+
+def type_mentions(
+    mentions: Mentions,
+    hints: Tensor,
+    fitter: Fitter,
+    make_model: TypeModel = tempered_mixture,
+    prior: MixturePrior | None = None,
+) -> Typing:
+    """Fit on the mentions that have hints [M, K]; the others get their fellows' mean hint."""
+    hinted, used = hints.any(1), hints.any(0)
+    filled = hints[:, used]
+    for is_phrase in False, True:
+        fellows = torch.from_numpy(mentions.is_phrase == is_phrase)
+        filled[fellows & ~hinted] = filled[fellows & hinted].mean(0)
+    data = Points(fitter.tensor(mentions.points(SIZE)), fitter.tensor(filled))
+    model = make_model(int(used.sum()), prior or TypeWordPrior())
+    result = fitter.fit(model, data[hinted.nonzero()[:, 0].numpy()])
+    posteriors = torch.zeros_like(hints)
+    posteriors[:, used] = (result.model.marginals(data).cpu() + 1e-20) * (filled > 0)
+    return Typing(pooled(posteriors, mentions.strings_by_document, OWN_SHARE), result, data)
