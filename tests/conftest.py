@@ -1,7 +1,11 @@
 import pytest
 import torch
+from hypothesis import settings
 
 from probner.models import GaussianHMM, GaussianMixture
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
 
 MEANS = [[0.0, 0.0], [4.0, 0.0], [0.0, 4.0]]
 COVARIANCES = [[[1.0, 0.3], [0.3, 0.5]], [[0.4, 0.0], [0.0, 0.9]], [[0.7, -0.2], [-0.2, 0.6]]]

@@ -17,7 +17,6 @@ from probner.errors import ProbnerError, located, needing_extra
 
 # Beyond the corpus's own words, a table keeps this many: files list the commonest first.
 KEPT_WORDS = 200_000
-DISTILLED_SIZE = 100
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
 
@@ -92,11 +91,11 @@ def train_vectors(sentences: Sentences, seed: int = 0) -> WordVectors:
     return WordVectors(trained.index_to_key, trained.vectors)
 
 
-def distil_vectors(sentences: Sentences, vectors: Tensor) -> WordVectors:
+def distil_vectors(sentences: Sentences, vectors: Tensor, size: int = 100) -> WordVectors:
     """Each word's mean contextual vector, from vectors [N, H], in fewer dimensions."""
     words, rows = sentences.vocabulary
     sums, index = torch.zeros(len(words), vectors.shape[1]), torch.from_numpy(rows)
     for chunk, where in zip(vectors.split(CHUNK_ROWS), index.split(CHUNK_ROWS), strict=True):
         sums.index_add_(0, where, chunk.float())
     means = sums / torch.bincount(index)[:, None]
-    return WordVectors(words, principal_components(means, DISTILLED_SIZE).numpy())
+    return WordVectors(words, principal_components(means, size).numpy())

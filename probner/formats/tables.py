@@ -103,12 +103,14 @@ def _find_layout(stream: IO[str], text_column: str) -> _Layout:
             if regular and count > best and len(widths) - len(table) < min(10, count + 2):
                 best, separator, width = count, candidate, common
     rows = samples[separator]
-    fullest = max(map(_filled, rows), default=0)
-    for number, row in enumerate(rows):
-        if len(row) == width and _filled(row) >= min(fullest, max(2, fullest - 1)) and fullest:
-            if _is_header(row):
-                return _Layout(separator, _names(row), number + 1)
-            break
+    fullest = max(map(_filled, rows), default=1)
+    least = min(fullest, max(2, fullest - 1))
+    full = [n for n, row in enumerate(rows) if len(row) == width and _filled(row) >= least]
+    # A title that happens to fill a row is parted from the header by an empty one.
+    if len(full) > 2 and not _filled(rows[full[0] + 1]) and _is_header(rows[full[1]]):
+        del full[0]
+    if full and _is_header(rows[full[0]]):
+        return _Layout(separator, _names(rows[full[0]]), full[0] + 1)
     return _Layout(separator, _names([""] * width), 0)
 
 

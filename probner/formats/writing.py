@@ -24,7 +24,7 @@ WRITERS: dict[str, Callable[[Iterable[Document], IO[str]], None]] = {
 }
 
 
-def output_format(path: Path | None, chosen: str | None) -> str:
+def choose_format(path: Path | None, chosen: str | None) -> str:
     """The `chosen` format, or else the path's; JSON Lines where there is no extension."""
     kind = (chosen or (extension(path) if path else "") or "jsonl").lower()
     if kind not in {*WRITERS, "spacy"}:
@@ -39,7 +39,7 @@ def write_documents(
 ) -> None:
     """Write to standard output, or to a file that appears only once it is whole."""
     target = None if path is None else Path(path)
-    kind = output_format(target, format)
+    kind = choose_format(target, format)
     if target is None:
         _write_text(documents, sys.stdout.buffer, kind, "utf-8")
         return

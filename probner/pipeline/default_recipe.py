@@ -23,7 +23,7 @@ from probner.stages.connectors import join_connectors
 from probner.stages.hints import PROMPTS, Questioner, normalised
 from probner.stages.mentions import Mentions, pooled
 from probner.stages.phrases import find_phrases
-from probner.stages.prompts import mention_prompts, sample_of
+from probner.stages.prompts import mention_prompts, varied_sample
 from probner.stages.spans import find_names
 from probner.stages.titles import without_titles
 from probner.stages.type_words import general_kind
@@ -90,10 +90,11 @@ class DefaultRecipe:
     def discovered(self, names: Spans, count: int | str) -> Labelling:
         """Cluster the names into `count` types, leaving out dates and titles."""
         log.info("Clustering %d names", len(names))
-        mentions, fitter = self._mentions(names, names[np.arange(0)]), self.parts.fitter
-        asked = sample_of(len(names), PROMPTS, fitter.seed)
+        mentions, seed = self._mentions(names, names[np.arange(0)]), self.parts.fitter.seed
+        asked = varied_sample(mentions.strings, discovery.REPEATS, PROMPTS, seed)
         states = self.prompter.states(mention_prompts(self.sentences, names[asked], self.language))
-        labels, hints = discovery.discover(mentions, asked, states, self.prompter, self.language, count, fitter)
+        hints = discovery.discover(mentions, asked, states, self.prompter, self.language, count, seed)
+        labels = hints.shape[1] - 1
         spans = self._assigned(mentions, hints, labels)
         named = discovery.readable_names(self.prompter, states, spans.labels[asked], labels)
         return self._finished(spans, spans[np.arange(0)], named)

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from probner.corpus import Document, Sentences, Spans
+from probner.corpus import Document, Entity, Sentences, Spans
 from probner.corpus.alignment import to_entities
 from probner.corpus.segmentation import to_sentences, tokens_of
 from probner.corpus.spans import concatenated
+from probner.kernels.chain import forward_backward
 from probner.pipeline.fitted import Fitted
 from probner.tagging import Tagger, decode
 
 BATCH_CHARACTERS = 250_000
 BATCH_DOCUMENTS = 20_000
 RUN_WORDS = 60_000
+MAP_WORDS = 10_000
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -49,3 +51,22 @@ def tag_batch(fitted: Fitted, documents: list[Document], min_score: float) -> li
     wanted = np.array(list(map(bool, names)))[spans.labels] & (spans.scores >= min_score)
     found = zip(documents, to_entities(spans[wanted], names, texts, tokens), tokens, strict=True)
     return [Document(old.text, entities, dict(old.fields), each) for old, entities, each in found]
+
+
+def mention_map(fitted: Fitted, documents: list[Document]) -> list[tuple[Entity, float, float]]:
+    """The first entities, each placed in a plane by its log-probability of every label."""
+    texts = [document.text for document in documents]
+    tokens = [tokens_of(document, fitted.language) for document in documents]
+    for sentences, _ in to_sentences(texts, tokens).runs(MAP_WORDS):
+        chain, names = fitted.tagger.chain(sentences), [found.name or "" for found in fitted.types]
+        spans = decode(chain)
+        spans = spans[np.array(list(map(bool, names)))[spans.labels]]
+        first = forward_backward(chain, count_moves=False).marginals[spans.starts]
+        if len(spans):
+            logs = np.log(np.column_stack([first[:, 1::2] + first[:, 2::2], first[:, 0]]) + 1e-9)
+            logs -= logs.mean(1, keepdims=True)
+            logs -= logs.mean(0)
+            places = logs @ np.linalg.eigh(logs.T @ logs).eigenvectors[:, :-3:-1]
+            entities = (e for found in to_entities(spans, names, texts, tokens) for e in found)
+            return [(entity, x, y) for entity, (x, y) in zip(entities, places.tolist(), strict=True)]
+    return []

@@ -12,7 +12,7 @@ from probner.corpus.documents import as_documents
 from probner.errors import ProbnerError
 from probner.pipeline import storage
 from probner.pipeline.fitted import EXAMPLES, Fitted, FoundType
-from probner.pipeline.prediction import batches, tag_batch
+from probner.pipeline.prediction import batches, mention_map, tag_batch
 from probner.pipeline.settings import Settings
 
 if TYPE_CHECKING:
@@ -61,17 +61,29 @@ class Recognizer(Settings):
         return chain.from_iterable(tagged)
 
     def evaluate(
-        self, documents: Iterable[Document], match: bool = False, ignore: Iterable[str] = ()
+        self, documents: Iterable[Document], match: bool | None = None, ignore: Iterable[str] = ()
     ) -> "Evaluation":
-        """Score against labelled documents; see `probner.evaluation.evaluate`."""
+        """Score against labelled documents; see `probner.evaluation.evaluate`.
+
+        By default, types are matched one to one if they were discovered.
+        """
         from probner.evaluation import evaluate
 
         gold = list(as_documents(documents))
+        if match is None:
+            match = self.discover is not None or self.recipe == "paper"
         return evaluate(gold, self.predict(gold), match, ignore)
 
     def score(self, documents: Iterable[Document], y: None = None) -> float:
         """Overall F1, from 0 to 1, on labelled documents."""
         return self.evaluate(documents).overall.f1 / 100
+
+    def report(self, texts: Iterable[Any], path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page about the entities in the texts."""
+        from probner.display.report import Summary, write_report
+
+        summary = Summary.of(self.stream(texts), self.types_)
+        write_report(Path(path), summary, mention_map(self.model_, summary.shown), self.model_.histories)
 
     @property
     def types_(self) -> dict[str, FoundType]:

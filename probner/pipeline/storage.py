@@ -131,5 +131,9 @@ def _weights_name(weights: bytes) -> str:
     return f"weights-{hashlib.sha256(weights).hexdigest()[:16]}.safetensors"
 
 
+def is_model_file(path: Path) -> bool:
+    return path.name == MANIFEST or _is_own(path)
+
+
 def _is_own(path: Path) -> bool:
     return bool(WEIGHTS.fullmatch(path.name) or DRAFT.fullmatch(path.name))

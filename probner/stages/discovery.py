@@ -1,43 +1,110 @@
-"""Types without type words: clusters on which two views of a mention agree."""
+"""Types without type words: clusters on which different views of a mention agree.
+
+Clustering a mention's own vectors splits by topic. What they share with its context, or with what
+the language model says of it, is mostly its type.
+"""
+
+from itertools import product
 
 import numpy as np
 import torch
+from sklearn.cluster import KMeans
 from torch import Tensor
+from torch.nn.functional import normalize
 
+from probner.corpus.ragged import Ints
 from probner.embeddings.prompter import Prompter
 from probner.embeddings.reduction import principal_components, whitened
+from probner.inference import EM
+from probner.language import Language
 from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import DirichletProcess
 from probner.models.starts import kmeans_memberships
-from probner.stages.fitting import Fitter
+from probner.stages.fitting import either, sharpened
+from probner.stages.hints import OWN_SHARE
+from probner.stages.mentions import Mentions, pooled
+from probner.stages.type_words import general_kind
 
 VIEW_SIZE = 64
-DIRECTIONS = 10
+PREDICTED_WORDS = 1500
+REPEATS = 3  # of one spelling among the mentions clustered, so that none makes a type of its own
+BACKGROUND_EVEN = 0.03  # the probability of background words at which a mention is as likely out as in
+DOUBT = 0.2  # how far hints are drawn toward their mean, so that the type model can differ
 MOST_TYPES = 12  # the truncation of the Dirichlet process
-SMALLEST_TYPE = 0.03  # as a share of the mentions
+SMALLEST_TYPE = 0.04  # as a share of the mentions
 
 
-def shared_view(own: Tensor, predicted: Tensor) -> Tensor:
-    """Unit vectors [M, DIRECTIONS] along the canonical directions of two views [M, D]."""
-    size = min(VIEW_SIZE, max(2, len(own) // 10))
-    own, predicted = (whitened(principal_components(view, size)) for view in (own, predicted))
-    left, _, right = torch.linalg.svd(own.T @ predicted, full_matrices=False)
-    return torch.nn.functional.normalize(own @ left[:, :DIRECTIONS] + predicted @ right[:DIRECTIONS].T)
+def discover(
+    mentions: Mentions,
+    asked: Ints,
+    states: Tensor,
+    prompter: Prompter,
+    language: Language,
+    count: int | str,
+    seed: int,
+) -> Tensor:
+    """Hints [M, K + 1] for `count` types, or "auto", and last for dates and titles.
+
+    `states` [len(asked), H] are the language model's at the blank, for the mentions `asked` about.
+    """
+    background = general_kind("", " ".join(language.background.values()).split(), prompter).pieces
+    said, own = prompter.probabilities(states, background).sum(1), mentions.components(VIEW_SIZE)
+    out = sharpened(own[asked], either(said / (said + BACKGROUND_EVEN)), 2)[:, 1].numpy() > 0.5
+    kept, spans = asked[~out], mentions.spans[asked[~out]]
+
+    usual = sum((chunk.sum(0) for chunk in prompter.distributions(states[:512])), torch.zeros(1))
+    likeliest = usual.topk(min(PREDICTED_WORDS, len(usual))).indices.tolist()
+    predicted = as_view(prompter.probabilities(states[~out], likeliest).sqrt())
+    context = as_view(neighbours(mentions.vectors[:, -1], spans.starts, spans.ends))
+    pairs = [(predicted, context), (predicted, as_view(own[kept]))]
+    memberships = _consensus(pairs, count if isinstance(count, int) else _how_many(pairs[1], seed), seed)
+
+    hints = torch.zeros(len(mentions), memberships.shape[1] + 1)
+    hints[kept, :-1], hints[asked[out], -1] = memberships, 1
+    hints[asked] = hints[asked].lerp(hints[asked].mean(0), DOUBT)
+    return pooled(hints, mentions.strings, OWN_SHARE, hints.any(1))
 
 
-def cluster(view: Tensor, count: int | str, fitter: Fitter) -> Tensor:
-    """Memberships [M, K]: `count` of them, or for "auto" those that a Dirichlet process keeps."""
-    if isinstance(count, int):
-        return kmeans_memberships(view, count, fitter.seed)
-    points = Points(fitter.tensor(whitened(view)))
-    model = GaussianMixture(min(MOST_TYPES, len(view) // 10 + 1), DirichletProcess(), "tied", temperature=3)
-    memberships: Tensor = fitter.fit(model, points).model.marginals(points).cpu()
-    sizes = torch.bincount(memberships.argmax(1), minlength=memberships.shape[1])
-    return torch.nn.functional.normalize(memberships[:, sizes >= SMALLEST_TYPE * len(view)] + 1e-20, p=1)
+def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
+    """The words on either side of each range: [N, D] -> [M, 2 D]."""
+    return torch.cat([vectors[starts - 1], vectors[ends % len(vectors)]], 1)
 
 
-def readable_names(prompter: Prompter, states: Tensor, labels: np.ndarray, count: int) -> list[str]:
+def as_view(vectors: Tensor) -> Tensor:
+    """Uncorrelated columns of unit variance, few enough for the number of rows."""
+    return whitened(principal_components(vectors, min(VIEW_SIZE, max(2, len(vectors) // 10))))
+
+
+def shared_directions(first: Tensor, second: Tensor, size: int) -> Tensor:
+    """Unit vectors [M, size] along two views' canonical directions, weighted by correlation."""
+    left, correlations, right = torch.linalg.svd(first.T @ second, full_matrices=False)
+    return normalize((whitened(first @ left + second @ right.T) * correlations)[:, :size])
+
+
+def quick_clusters(points: Tensor, count: int, seed: int) -> Tensor:
+    """One-hot memberships [M, count] from one run of k-means."""
+    kmeans = KMeans(min(count, len(points)), n_init=1, random_state=seed % 2**32)
+    return torch.eye(count)[kmeans.fit_predict(points.numpy())]
+
+
+def _consensus(pairs: list[tuple[Tensor, Tensor]], count: int, seed: int) -> Tensor:
+    """Any one clustering is fickle, so cluster the mentions by their places in many."""
+    views = [shared_directions(*pair, size + max(0, count - 4)) for pair, size in product(pairs, range(4, 13, 2))]
+    runs = product(views, range(max(2, count - 1), count + 3))
+    votes = [quick_clusters(view, clusters, seed + turn) for turn, (view, clusters) in enumerate(runs)]
+    return kmeans_memberships(torch.cat(votes, 1), count, seed)
+
+
+def _how_many(pair: tuple[Tensor, Tensor], seed: int) -> int:
+    """The number of sizeable components that a Dirichlet process mixture keeps."""
+    points = Points(whitened(shared_directions(*pair, 10)))
+    model = GaussianMixture(min(MOST_TYPES, len(points) // 10 + 2), DirichletProcess(), "tied", 2)
+    sizes = np.bincount(EM().fit(model, points, seed).model.decode(points))
+    return max(2, int((sizes >= SMALLEST_TYPE * len(points)).sum()))
+
+
+def readable_names(prompter: Prompter, states: Tensor, labels: Ints, count: int) -> list[str]:
     """For each group of prompts, a word that the language model predicts for it above the others."""
     members = torch.from_numpy(labels == np.arange(count)[:, None]).float()
     parts = zip(members.split(256, 1), prompter.distributions(states), strict=True)

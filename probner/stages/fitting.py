@@ -13,7 +13,7 @@ from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import Conjugate, TypeWordPrior
 
-GENTLE_SVI = SVI(learning_rate=0.002)
+GENTLE_SVI = SVI(steps=200, learning_rate=0.0002)
 
 
 @dataclass(frozen=True)

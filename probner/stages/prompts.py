@@ -35,3 +35,11 @@ def mention_prompts(
 def sample_of(count: int, limit: int, seed: int) -> Ints:
     """Up to `limit` of `count` rows, in order."""
     return np.sort(np.random.default_rng(seed).permutation(count)[:limit])
+
+
+def varied_sample(strings: Ints, repeats: int, limit: int, seed: int) -> Ints:
+    """As `sample_of`, with at most `repeats` rows for each of the `strings` [M]."""
+    order = np.random.default_rng(seed).permutation(len(strings))
+    order = order[np.argsort(strings[order], kind="stable")]
+    early = order[np.arange(len(order)) - np.searchsorted(strings[order], strings[order]) < repeats]
+    return np.sort(early[sample_of(len(early), limit, seed)])

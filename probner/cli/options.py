@@ -1,0 +1,40 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+Corpus = Annotated[
+    list[Path],
+    Argument(help='Text, JSON Lines, CSV, TSV or CoNLL files, or folders; "-" is standard input.'),
+]
+Labelled = Annotated[
+    list[Path], Argument(help="CoNLL, JSON Lines, spaCy DocBin or Label Studio files with entities.")
+]
+NewModel = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")]
+TextColumn = Annotated[str | None, Option(metavar="NAME", help="The field that holds the text.")]
+InputFormat = Annotated[
+    str | None,
+    Option(metavar="txt|jsonl|json|csv|conll|spacy", help="Read input as this, whatever its name."),
+]
+Language = Annotated[
+    str | None, Option(metavar="CODE|FILE", help="Such as en, or a TOML file. Detected by default.")
+]
+Embeddings = Annotated[
+    str | None,
+    Option(metavar="NAME|PATH", help='A masked language model; or a vector file, or "corpus".'),
+]
+TaggerEmbeddings = Annotated[
+    str | None, Option(metavar="PATH", help='Static vectors for the tagger: a file, or "corpus".')
+]
+MovedEmbeddings = Annotated[
+    str | None, Option(metavar="NAME|PATH", help="Where the model's encoder is, if it has moved.")
+]
+Training = Annotated[str | None, Option(metavar="paper", help="Use the paper's optimiser settings.")]
+Selector = Annotated[
+    str | None, Option(metavar="policy|none", help="Whether to filter sentences as the tagger trains.")
+]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same model.")]
+Device = Annotated[str | None, Option(metavar="cpu|cuda", help="By default a GPU where there is one.")]

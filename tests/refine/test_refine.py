@@ -1,0 +1,104 @@
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+import torch
+import torchcrf
+
+from probner.corpus import Sentences
+from probner.corpus.ragged import bounds_of, owners
+from probner.embeddings.tables import WordVectors
+from probner.kernels.chain import viterbi
+from probner.refine import CRF, Inputs, NeuralTagger, PolicySelector, Training, train
+from probner.refine.selector import Evidence, advantages
+from probner.refine.training import PAPER_TRAINING
+from probner.tagging import decode
+
+
+def test_the_crf_agrees_with_pytorch_crf():
+    generator, lengths = torch.Generator().manual_seed(0), [6, 1, 4]
+    bounds, mask = bounds_of(lengths), torch.arange(6) < torch.tensor(lengths)[:, None]
+    ours, theirs = CRF(2).double(), torchcrf.CRF(5, batch_first=True).double()
+    ours.moves.data.normal_(generator=generator)
+    moves = ours.moves.detach().masked_fill(~torch.from_numpy(ours.allowed), -1e4)
+    theirs.transitions.data, theirs.start_transitions.data, theirs.end_transitions.data = moves[:5], *moves[5:]
+    emissions = torch.randn(3, 6, 5, generator=generator, dtype=torch.float64, requires_grad=True)
+    tags = torch.tensor([[1, 2, 0, 3, 4, 3], [3, 0, 0, 0, 0, 0], [0, 1, 1, 2, 0, 0]])
+    weights = torch.tensor([1.0, 2.0, -0.5], dtype=torch.float64)
+
+    found = ours(emissions[mask], tags[mask].numpy(), bounds)
+    expected = -theirs(emissions, tags, mask, reduction="none")
+    torch.testing.assert_close(found, expected)
+    gradients = torch.autograd.grad(found @ weights, [emissions, ours.moves])
+    parameters = [emissions, theirs.transitions, theirs.start_transitions, theirs.end_transitions]
+    by_emission, *by_move = torch.autograd.grad(expected @ weights, parameters)
+    torch.testing.assert_close(gradients, (by_emission, torch.vstack(by_move)))
+    best = [tag for path in theirs.decode(emissions, mask) for tag in path]
+    assert viterbi(ours.chain(emissions[mask], bounds)).tolist() == best
+
+
+def test_an_entity_scores_its_least_certain_decision():
+    emissions = torch.tensor([[0.2, 0.8, 0], [0.6, 0, 0.4], [0.1, 0.9, 0]]).log()
+    spans = decode(CRF(1).chain(emissions, bounds_of([2, 1])))
+    # The first sentence's paths: O O 0.12, B O 0.48, B I 0.32.
+    np.testing.assert_allclose(spans.scores, [0.6 / 0.92, 0.9], rtol=1e-6)
+
+
+def toy_corpus(count):
+    """Sentences in which words that start with P and L are entities, and their tags."""
+    rng = np.random.default_rng(0)
+    words = [f"{kind}{number}" for kind in "wwwwPL" for number in range(15)]
+    sentences = Sentences.from_lists(rng.choice(words, rng.integers(3, 15)).tolist() for _ in range(count))
+    table = WordVectors(words, rng.normal(size=(len(words), 16)).astype(np.float32))
+    return sentences, np.array(["wP L".index(word[0]) for word in sentences.words]), Inputs(table)
+
+
+def trained(sentences, tags, inputs, training, selector=None):
+    tagger = NeuralTagger.untrained(["P", "L"], inputs, device="cpu")
+    return tagger, train(tagger.network, inputs.features(sentences), tags, training, selector)
+
+
+@pytest.mark.parametrize("training", [Training(min_steps=60), PAPER_TRAINING], ids=["adam", "paper"])
+def test_a_tagger_learns_whatever_its_batch(training):
+    sentences, tags, inputs = toy_corpus(150)
+    tagger, history = trained(sentences, tags, inputs, training)
+    assert history[-1] > history[0]
+    together = tagger.chain(sentences)
+    assert (viterbi(together) == tags).mean() > 0.97
+    alone, positions = sentences.select(np.array([7]))
+    np.testing.assert_allclose(tagger.chain(alone).emissions, together.emissions[positions], atol=1e-4)
+
+
+@dataclass
+class Watched(PolicySelector):
+    rounds: list = field(default_factory=list)
+
+    def select(self, evidence, rng):
+        self.rounds.append(super().select(evidence, rng))
+        return self.rounds[-1]
+
+
+def test_the_selector_rejects_planted_noise_far_above_chance():
+    sentences, tags, inputs = toy_corpus(1500)
+    rng, sentence = np.random.default_rng(1), owners(sentences.bounds)
+    noisy = np.where((rng.random(len(sentences)) < 0.15)[sentence] & (rng.random(len(tags)) < 0.3), rng.choice([0, 1, 3], len(tags)), tags)
+    corrupted = np.bincount(sentence, noisy != tags) > 0
+    selector = Watched()
+    tagger, _ = trained(sentences, noisy, inputs, Training(5, min_steps=0, batch_words=512), selector)
+    rejected = ~selector.rounds[0]
+    assert rejected.mean() == pytest.approx(0.15, abs=0.04)
+    assert rejected[corrupted].mean() > 0.6 > 0.1 > rejected[~corrupted].mean()
+    # Relabelled sentences are no longer suspect.
+    assert selector.rounds[-1][corrupted].mean() > 0.6
+    assert (viterbi(tagger.chain(sentences)) == tags).mean() > 0.98
+
+
+def test_the_reward_favours_neither_short_nor_empty_sentences():
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(3, 40, 2000)
+    counts = rng.binomial(lengths, 0.15)
+    raw = -rng.gamma(1 + 0.05 * lengths + counts)
+    rewards = advantages(Evidence(None, None, raw, lengths, counts))
+    for size in lengths, counts:
+        assert np.corrcoef(raw, size)[0, 1] < -0.5
+        assert abs(np.corrcoef(rewards, size)[0, 1]) < 0.06
