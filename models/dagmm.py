@@ -113,15 +113,21 @@ class DAGMM(Model[Points]):
         return self.marginals(data).argmax(1).cpu().numpy()
 
     def initial_values(self, data: Points, seed: int) -> Values:
-        """Start where tanh is nearly linear: as PCA, then as a linear discriminant of the codes.
+        """Start where tanh is nearly linear, from the hints or from k-means.
 
-        From random weights the memberships tend to collapse onto one or two components.
+        The code is the directions that best separate those groups, then the principal ones, and
+        the estimator is its linear discriminant. From random weights the memberships tend to
+        collapse onto one or two components.
         """
         vectors, centre = data.observations.centred, data.observations.centre
+        memberships = initial_memberships(data, self.components, seed)
         variances, axes = torch.linalg.eigh(vectors.T @ vectors / len(vectors))
         gain = 0.5 / variances[-1].sqrt().clamp_min(1e-6)
         encoder = [_first_rows(axes.flip(1).T, self.hidden[0])]
         encoder += [torch.eye(after, before).to(axes) for before, after in pairwise(self.hidden)]
+        separating = _discriminant(vectors @ encoder[0].T, memberships)[0][:-1].to(axes)
+        turn = torch.linalg.qr(torch.cat([separating, torch.eye(self.hidden[0]).to(axes)]).T).Q
+        encoder[0] = turn.T @ encoder[0]
         decoder = [weight.T for weight in reversed(encoder)]
         encoder[0], decoder[-1] = encoder[0] * gain, decoder[-1] / gain
         if len(encoder) > 1:  # codes keep the data's scale
@@ -130,15 +136,12 @@ class DAGMM(Model[Points]):
         values |= _layers("decoder", decoder, centre, len(decoder) - 1)
 
         codes = self.compress(values, data.vectors)[0]
-        memberships = initial_memberships(data, self.components, seed)
-        weights, means, covariances = mixture_parameters(codes, memberships)
-        means = means - codes.mean(0)
-        slopes = torch.linalg.solve((weights[:, None, None] * covariances).sum(0), means.T).T
+        slopes, biases = _discriminant(codes, memberships)
         basis = _first_rows(torch.linalg.svd(slopes, full_matrices=False).Vh, self.estimation)
         gain = 0.5 / (codes.double() @ basis.T).std(0).max().clamp_min(1e-6)
         estimator = [(gain * basis).to(codes), (slopes @ basis.T / gain).to(codes)]
         values |= _layers("estimator", estimator, -estimator[0] @ codes.mean(0), 0)
-        values["estimator_1_bias"] = (-(slopes * means).sum(1) / 2).to(codes)
+        values["estimator_1_bias"] = biases.to(codes)
         return values | (initial_prior_values(self.prior, memberships) if self.prior else {})
 
 
@@ -151,6 +154,13 @@ def mixture_parameters(codes: Tensor, memberships: Tensor) -> tuple[Tensor, Tens
     covariances = (offsets * memberships.T[:, :, None]).mT @ offsets / counts[:, None, None]
     jitter = JITTER * codes.detach().var(0, correction=0).mean() + 1e-9
     return counts / len(codes), means, covariances + jitter * torch.eye(codes.shape[1]).to(codes)
+
+
+def _discriminant(points: Tensor, memberships: Tensor) -> tuple[Tensor, Tensor]:
+    """The slopes [K, d] and biases [K] of each group's log-odds, for centred points."""
+    weights, means, covariances = mixture_parameters(points - points.mean(0), memberships)
+    slopes = torch.linalg.solve((weights[:, None, None] * covariances).sum(0), means.T).T
+    return slopes, -(slopes * means).sum(1) / 2
 
 
 def _first_rows(matrix: Tensor, count: int) -> Tensor:

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 import torch
 from hypothesis import settings
 
+from probner import Recognizer
 from probner.models import GaussianHMM, GaussianMixture
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -36,3 +39,45 @@ def known_mixture():
     model = GaussianMixture(3, covariance="full")
     weights = torch.tensor([0.5, 0.3, 0.2], dtype=torch.float64)
     return model.with_values(known_gaussians(model.gaussians) | {"weights": weights})
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PROBNER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def saved_models(root):
+    """Tiny models that earlier releases wrote, and the untrained encoder that one of them reads."""
+    return root / "tests" / "saved"
+
+
+@pytest.fixture(scope="session")
+def corpus(root):
+    return (root / "examples" / "corpus.txt").read_text(encoding="utf-8").split("\n\n")
+
+
+@pytest.fixture(scope="session")
+def fitted(corpus):
+    """The default recipe on the example corpus, with the real English encoder."""
+    return Recognizer().fit(corpus)
+
+
+@pytest.fixture(scope="session")
+def model_folder(fitted, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "default"
+    fitted.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def found():
+    """Gives the (text, label) pairs that a recognizer finds in a text."""
+    return lambda recognizer, text: [(e.text, e.label) for e in recognizer.predict([text])[0].entities]

@@ -60,6 +60,10 @@ class Spans:
             self.starts[chosen], self.ends[chosen], self.labels[chosen], self.scores[chosen]
         )
 
+    def joined(self, rows: Ints) -> "Spans":
+        """Untyped spans, in which each of `rows` runs on to the end of the next."""
+        return Spans.untyped(np.delete(self.starts, rows + 1), np.delete(self.ends, rows))
+
     def shifted(self, offset: int) -> "Spans":
         return Spans(self.starts + offset, self.ends + offset, self.labels, self.scores)
 

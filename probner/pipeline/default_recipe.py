@@ -23,7 +23,7 @@ from probner.stages.connectors import join_connectors
 from probner.stages.hints import PROMPTS, Questioner, normalised
 from probner.stages.mentions import Mentions, pooled
 from probner.stages.phrases import find_phrases
-from probner.stages.prompts import mention_prompts, varied_sample
+from probner.stages.prompts import mention_prompts, sample_of, varied_sample
 from probner.stages.spans import find_names
 from probner.stages.titles import without_titles
 from probner.stages.type_words import general_kind
@@ -75,11 +75,13 @@ class DefaultRecipe:
         given = examples.example_words(types, self.language)
         if given:
             hints = examples.guided_hints(mentions, hints, given, self.encoder, seed)
+        strongest = questioner.by_kind(evidence).topk(3, dim=0).values.mean(0)
         for number, each in enumerate(types):
-            if not each.examples and evidence[:, number].topk(3).values.mean() < LEAST_EVIDENCE:
+            if not each.examples and strongest[number] < LEAST_EVIDENCE:
                 hints[:, number] = 0
 
-        spans = self._assigned(mentions, normalised(hints), len(types))
+        hints, owners = questioner.by_component(mentions, evidence, normalised(hints))
+        spans = self._assigned(mentions, hints, owners, len(types))
         names, phrases = spans[~mentions.is_phrase], spans[mentions.is_phrase]
         if len(phrases):
             names = terms.with_abbreviations(self.sentences.words, names, phrases, common.numpy())
@@ -91,11 +93,12 @@ class DefaultRecipe:
         """Cluster the names into `count` types, leaving out dates and titles."""
         log.info("Clustering %d names", len(names))
         mentions, seed = self._mentions(names, names[np.arange(0)]), self.parts.fitter.seed
-        asked = varied_sample(mentions.strings, discovery.REPEATS, PROMPTS, seed)
+        asked = sample_of(len(names), PROMPTS, seed)
+        asked = asked[varied_sample(mentions.strings[asked], discovery.REPEATS, PROMPTS, seed)]
         states = self.prompter.states(mention_prompts(self.sentences, names[asked], self.language))
         hints = discovery.discover(mentions, asked, states, self.prompter, self.language, count, seed)
         labels = hints.shape[1] - 1
-        spans = self._assigned(mentions, hints, labels)
+        spans = self._assigned(mentions, hints, torch.arange(labels + 1), labels)
         named = discovery.readable_names(self.prompter, states, spans.labels[asked], labels)
         return self._finished(spans, spans[np.arange(0)], named)
 
@@ -104,11 +107,11 @@ class DefaultRecipe:
         is_phrase = np.arange(len(names) + len(phrases)) >= len(names)
         return Mentions(self.sentences, self.vectors, concatenated(names, phrases), is_phrase)
 
-    def _assigned(self, mentions: Mentions, hints: Tensor, label_count: int) -> Spans:
-        """The mentions with their best components; those past the labels are rejected."""
+    def _assigned(self, mentions: Mentions, hints: Tensor, owners: Tensor, label_count: int) -> Spans:
+        """The mentions, each with the best of its components' `owners`; those past the labels are rejected."""
         typing = type_mentions(mentions, hints, self.parts.fitter, self.parts.type_model, self.parts.prior)
         self.stages |= {"mentions": mentions, "types": typing}
-        scores, best = typing.posteriors.max(1)
+        scores, best = (typing.posteriors @ torch.nn.functional.one_hot(owners).float()).max(1)
         labels = np.where(best < label_count, best, terms.REJECTED)
         return replace(mentions.spans, labels=labels, scores=scores.double().numpy())
 
@@ -126,4 +129,4 @@ class DefaultRecipe:
         """Add sentences that hold the examples, so that the tagger learns those too."""
         made, spans, origins = examples.substituted(given, self.sentences, found.spans, self.parts.fitter.seed)
         tags = np.where(origins < 0, spans.to_tags(len(origins)), found.spans.to_tags(len(self.vectors))[origins])
-        return replace(found, extra=(made, Spans.from_tags(tags, made.bounds)))
+        return replace(found, extra=[(made, Spans.from_tags(tags, made.bounds))])

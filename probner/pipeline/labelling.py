@@ -25,7 +25,7 @@ class Labelling:
         sentences: as the stages read them, with case restored.
         stages: each stage's result, by name.
         vectors: [N, layers, H] the encoder's output for the sentences, if it was needed.
-        extra: labelled sentences that were made up to hold the user's examples.
+        extra: labelled sentences that were made up, as to hold the user's examples.
     """
 
     sentences: Sentences
@@ -33,7 +33,7 @@ class Labelling:
     labels: list[str]
     stages: dict[str, Any] = field(default_factory=dict)
     vectors: Tensor | None = None
-    extra: tuple[Sentences, Spans] | None = None
+    extra: list[tuple[Sentences, Spans]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

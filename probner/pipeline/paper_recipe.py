@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import torch
 from torch.nn.functional import normalize
 
@@ -19,7 +18,7 @@ from probner.stages import paper
 from probner.stages.types import Typing
 
 # The length of each word's vector in a span's. It sets the reconstruction error against the energy.
-WORD_LENGTH = 10.0
+WORD_LENGTH = 30.0
 
 
 def label_as_in_paper(sources: Sources, parts: Parts, count: int | str) -> Labelling:
@@ -45,8 +44,7 @@ def label_as_in_paper(sources: Sources, parts: Parts, count: int | str) -> Label
 
     log.info("Clustering %d names", len(names))
     directions = normalize(torch.from_numpy(for_types - for_types.mean(0)))[rows]
-    strings = np.unique(np.array(names.texts(sentences.words), object), return_inverse=True)[1]
-    start = paper.warm_start(directions, names, strings, count, fitter.seed)
+    start = paper.warm_start(sentences, directions, names, count, fitter.seed)
     data = Points(fitter.tensor(WORD_LENGTH * paper.span_vectors(directions, names)), fitter.tensor(start))
     model = parts.type_model(count, parts.prior)
     # The method chosen fits the GHMM; the DAGMM can only be fitted by gradients.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from probner.corpus import Document, Sentences, Spans
@@ -20,6 +21,7 @@ from probner.pipeline.sampling import Sample
 from probner.pipeline.settings import Settings, choose
 from probner.pipeline.sources import Sources
 from probner.progress import log
+from probner.refine.swapping import swapped
 from probner.refine.tagger import Inputs, NeuralTagger
 from probner.stages import name_prior
 from probner.stages.spans import span_model
@@ -28,6 +30,7 @@ from probner.tagging import decode
 # The stages hold each word's contextual vectors, at 3 kB a word. Distilling holds none.
 STAGE_WORDS = 270_000
 DISTILLED_WORDS = 1_000_000
+MOST_COPIES = 2
 MIN_WORDS = 200
 
 
@@ -68,8 +71,8 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
             sentences, share = sample.sentences(language.code, DISTILLED_WORDS)
             spans = tag_sentences(tagger, sentences)
         log.info("Distilling over %s words, %s", f"{len(sentences.words):,}", _portion(share))
-        taught = Labelling(sources.casing.restore(sentences), spans, found.labels, extra=found.extra)
-        regimen = taggers.Regimen.chosen(replace(settings, selector=None), taggers.FAST_TRAINING)
+        taught = _with_swaps(Labelling(sources.casing.restore(sentences), spans, found.labels), found, settings.seed)
+        regimen = taggers.Regimen.chosen(replace(settings, selector=None), taggers.DISTILLATION)
         inputs = Inputs(sources.tagger_table())
         tagger, histories["distillation"], spans = _refine(taught, inputs, regimen)
         tagger = replace(tagger, inputs=replace(inputs, casing=sources.casing))
@@ -104,15 +107,21 @@ def _refine(
     """A tagger trained on the labels, its history, and its own spans for the same sentences."""
     log.info("Training the tagger on %d mentions", len(found.spans))
     sentences, spans, vectors = found.sentences, found.spans, found.vectors
-    if found.extra is not None:
-        made, examples = found.extra
-        sentences, spans = sentences + made, concatenated(spans, examples.shifted(len(sentences.words)))
+    for made, theirs in found.extra:
+        sentences, spans = sentences + made, concatenated(spans, theirs.shifted(len(sentences.words)))
         if inputs.encoder is not None and vectors is not None:
             vectors = torch.cat([vectors, inputs.encoder.encode(made)])
     features = inputs.features(sentences, vectors)
     tagger, history = regimen.run(found.labels, inputs, features, spans)
-    spans = decode(tagger.chain_of(features))
-    return tagger, history, spans[spans.ends <= len(found.sentences.words)]
+    own, _ = features.select(np.arange(len(found.sentences))) if found.extra else (features, None)
+    return tagger, history, decode(tagger.chain_of(own))
+
+
+def _with_swaps(taught: Labelling, found: Labelling, seed: int) -> Labelling:
+    """Add copies in which mentions change places, so that a small tagger must read the context."""
+    copies = min(MOST_COPIES, DISTILLED_WORDS // len(taught.sentences.words))
+    swaps = [swapped(taught.sentences, taught.spans, seed + copy) for copy in range(copies)]
+    return replace(taught, extra=[*found.extra, *swaps])
 
 
 def _portion(share: float) -> str:

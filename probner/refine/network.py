@@ -37,7 +37,11 @@ class Network(nn.Module):
         if sizes.static:
             self.characters = nn.Embedding(ALPHABET, CHARACTER_SIZE, padding_idx=0)
             self.convolution = nn.Linear(3 * CHARACTER_SIZE, CHARACTER_FILTERS)
-            self.from_static = nn.Linear(sizes.static + CHARACTER_FILTERS, sizes.word)
+            self.from_static = nn.Sequential(
+                nn.Linear(sizes.static + CHARACTER_FILTERS, 2 * sizes.word),
+                nn.ReLU(),
+                nn.Linear(2 * sizes.word, sizes.word),
+            )
         if sizes.context:
             self.from_context = nn.Linear(sizes.context, sizes.word)
         self.ahead = nn.LSTM(sizes.word, sizes.hidden)
@@ -71,7 +75,8 @@ class Network(nn.Module):
                 context = features.context.to(self.device, fast_dtype(self.device))
                 context = _dropped(context if self.training else context.float(), dropout)
                 words = words + self.from_context(context)
-        states = _dropped(self._read_both_ways(words, features.bounds), dropout)
+        with self._quick_products():
+            states = _dropped(self._read_both_ways(words, features.bounds), dropout).float()
         return states, self.output(states)
 
     def _quick_products(self) -> torch.autocast:

@@ -38,8 +38,7 @@ def join_connectors(sentences: Sentences, names: Spans, vectors: Tensor, compone
         around = [components[starts - 1], range_means(components, starts, ends), components[ends]]
         reduced = principal_components(torch.cat(around, 1), min(64, len(gaps) // 10))
         joined = sharpened(reduced, joined, temperature=1)
-    gaps = gaps[joined[:, 1].numpy() > 0.5]
-    return Spans.untyped(np.delete(names.starts, gaps + 1), np.delete(names.ends, gaps))
+    return names.joined(gaps[joined[:, 1].numpy() > 0.5])
 
 
 def _neighbour_likeness(vectors: Tensor) -> Tensor:

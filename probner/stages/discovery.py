@@ -1,34 +1,25 @@
-"""Types without type words: clusters on which different views of a mention agree.
-
-Clustering a mention's own vectors splits by topic. What they share with its context, or with what
-the language model says of it, is mostly its type.
-"""
-
-from itertools import product
+"""Types without type words, and readable names for them."""
 
 import numpy as np
 import torch
-from sklearn.cluster import KMeans
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from probner.corpus.ragged import Ints
 from probner.embeddings.prompter import Prompter
-from probner.embeddings.reduction import principal_components, whitened
+from probner.embeddings.reduction import whitened
 from probner.inference import EM
 from probner.language import Language
 from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import DirichletProcess
-from probner.models.starts import kmeans_memberships
 from probner.stages.fitting import either, sharpened
 from probner.stages.hints import OWN_SHARE
 from probner.stages.mentions import Mentions, pooled
 from probner.stages.type_words import general_kind
+from probner.stages.views import VIEW_SIZE, as_view, consensus, neighbours, shared_directions
 
-VIEW_SIZE = 64
 PREDICTED_WORDS = 1500
-REPEATS = 3  # of one spelling among the mentions clustered, so that none makes a type of its own
+REPEATS = 6  # of one spelling among the mentions clustered, so that none makes a type of its own
 BACKGROUND_EVEN = 0.03  # the probability of background words at which a mention is as likely out as in
 DOUBT = 0.2  # how far hints are drawn toward their mean, so that the type model can differ
 MOST_TYPES = 12  # the truncation of the Dirichlet process
@@ -48,7 +39,7 @@ def discover(
 
     `states` [len(asked), H] are the language model's at the blank, for the mentions `asked` about.
     """
-    background = general_kind("", " ".join(language.background.values()).split(), prompter).pieces
+    background = general_kind("", language.background.values(), prompter).pieces
     said, own = prompter.probabilities(states, background).sum(1), mentions.components(VIEW_SIZE)
     out = sharpened(own[asked], either(said / (said + BACKGROUND_EVEN)), 2)[:, 1].numpy() > 0.5
     kept, spans = asked[~out], mentions.spans[asked[~out]]
@@ -58,42 +49,12 @@ def discover(
     predicted = as_view(prompter.probabilities(states[~out], likeliest).sqrt())
     context = as_view(neighbours(mentions.vectors[:, -1], spans.starts, spans.ends))
     pairs = [(predicted, context), (predicted, as_view(own[kept]))]
-    memberships = _consensus(pairs, count if isinstance(count, int) else _how_many(pairs[1], seed), seed)
+    memberships = consensus(pairs, count if isinstance(count, int) else _how_many(pairs[1], seed), seed)
 
     hints = torch.zeros(len(mentions), memberships.shape[1] + 1)
     hints[kept, :-1], hints[asked[out], -1] = memberships, 1
     hints[asked] = hints[asked].lerp(hints[asked].mean(0), DOUBT)
     return pooled(hints, mentions.strings, OWN_SHARE, hints.any(1))
-
-
-def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
-    """The words on either side of each range: [N, D] -> [M, 2 D]."""
-    return torch.cat([vectors[starts - 1], vectors[ends % len(vectors)]], 1)
-
-
-def as_view(vectors: Tensor) -> Tensor:
-    """Uncorrelated columns of unit variance, few enough for the number of rows."""
-    return whitened(principal_components(vectors, min(VIEW_SIZE, max(2, len(vectors) // 10))))
-
-
-def shared_directions(first: Tensor, second: Tensor, size: int) -> Tensor:
-    """Unit vectors [M, size] along two views' canonical directions, weighted by correlation."""
-    left, correlations, right = torch.linalg.svd(first.T @ second, full_matrices=False)
-    return normalize((whitened(first @ left + second @ right.T) * correlations)[:, :size])
-
-
-def quick_clusters(points: Tensor, count: int, seed: int) -> Tensor:
-    """One-hot memberships [M, count] from one run of k-means."""
-    kmeans = KMeans(min(count, len(points)), n_init=1, random_state=seed % 2**32)
-    return torch.eye(count)[kmeans.fit_predict(points.numpy())]
-
-
-def _consensus(pairs: list[tuple[Tensor, Tensor]], count: int, seed: int) -> Tensor:
-    """Any one clustering is fickle, so cluster the mentions by their places in many."""
-    views = [shared_directions(*pair, size + max(0, count - 4)) for pair, size in product(pairs, range(4, 13, 2))]
-    runs = product(views, range(max(2, count - 1), count + 3))
-    votes = [quick_clusters(view, clusters, seed + turn) for turn, (view, clusters) in enumerate(runs)]
-    return kmeans_memberships(torch.cat(votes, 1), count, seed)
 
 
 def _how_many(pair: tuple[Tensor, Tensor], seed: int) -> int:

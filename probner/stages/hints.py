@@ -40,13 +40,22 @@ class Questioner:
     def about(cls, types: Sequence[EntityType], language: Language, prompter: Prompter) -> "Questioner":
         return cls(prompter, language, types, kinds_of(types, language, prompter))
 
+    @property
+    def owners(self) -> Tensor:
+        """[groups] the kind that each group of words belongs to."""
+        return torch.tensor([number for number, kind in enumerate(self.kinds) for _ in kind.groups])
+
+    def by_kind(self, evidence: Tensor) -> Tensor:
+        """[M, groups] -> [M, kinds]"""
+        return evidence @ torch.eye(len(self.kinds))[self.owners]
+
     def ask(self, sentences: Sentences, spans: Spans, seed: int) -> Tensor:
-        """[M, kinds] the probability of each kind's words; rows that were not sampled are 0."""
+        """[M, groups] the probability of each group's words; rows that were not sampled are 0."""
         asked = sample_of(len(spans), PROMPTS, seed)
-        evidence = torch.zeros(len(spans), len(self.kinds))
+        evidence = torch.zeros(len(spans), len(self.owners))
         if len(asked):
             states = self.prompter.states(mention_prompts(sentences, spans[asked], self.language))
-            found = self._sums(states, [kind.pieces for kind in self.kinds])
+            found = self._sums(states, [group for kind in self.kinds for group in kind.groups])
             evidence[asked] = self._told_apart(found, sentences, spans[asked]) + 1e-7
         return evidence
 
@@ -57,21 +66,22 @@ class Questioner:
     def _told_apart(self, evidence: Tensor, sentences: Sentences, spans: Spans) -> Tensor:
         """Types with one noun, such as "rock band" and "jazz band", share it by "other ___ bands"."""
         by_noun = defaultdict(list)
-        for number, kind in enumerate(self.kinds):
-            by_noun[tuple(kind.pieces)].append(number)
+        for column, owner in enumerate(self.owners.tolist()):
+            if owner < len(self.types) and not self.types[owner].general:
+                by_noun[tuple(self.kinds[owner].pieces)].append(column)
         for pieces, rivals in by_noun.items():
             if len(rivals) > 1 and pieces:
                 rows = evidence[:, rivals[0]].argsort(descending=True)[: PROMPTS // 4].numpy()
                 blank = [None, self.prompter.word_of(pieces[0])][:: -1 if self.language.head_first else 1]
                 states = self.prompter.states(mention_prompts(sentences, spans[rows], self.language, blank))
-                modifiers = [self.kinds[rival].modifiers for rival in rivals]
+                modifiers = [self.kinds[self.owners[rival]].modifiers for rival in rivals]
                 odds = self._sums(states, modifiers) + torch.tensor([1e-7 if m else 0.01 for m in modifiers])
                 evidence[rows[:, None], rivals] *= odds / odds.sum(1, keepdim=True)
         return evidence
 
     def common_types(self, of_names: Tensor, of_phrases: Tensor) -> Tensor:
         """[kinds] whether each is a type that is mostly written without capitals."""
-        names, phrases = (each.sum(0) * max(1, len(each) / PROMPTS) for each in (of_names, of_phrases))
+        names, phrases = (self.by_kind(each).sum(0) * max(1, len(each) / PROMPTS) for each in (of_names, of_phrases))
         common = torch.zeros(len(self.kinds), dtype=torch.bool)
         for number, each in enumerate(self.types):
             by_words = not each.general and bool(phrases[number] > COMMON_RATIO * names[number])
@@ -83,7 +93,7 @@ class Questioner:
 
         Rows sum to 1, or to 0 where nothing was asked about the mention's spelling.
         """
-        evidence = pooled(evidence, mentions.strings, OWN_SHARE, known=evidence.any(1))
+        evidence = self.by_kind(_shared(mentions, evidence))
         asked, is_phrase = evidence.any(1, keepdim=True), torch.from_numpy(mentions.is_phrase)[:, None]
         for general, narrower in self._families(evidence[~is_phrase[:, 0]], common).items():
             family = evidence[:, [general, *narrower]]
@@ -96,6 +106,13 @@ class Questioner:
         columns = [evidence * (common | ~is_phrase), name_floor * ~is_phrase, other_phrase * is_phrase]
         return normalised(torch.cat(columns, 1)) * asked
 
+    def by_component(self, mentions: Mentions, evidence: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
+        """Share each kind's hint among its groups: hints [M, groups + 2], and each column's kind."""
+        evidence = _shared(mentions, evidence) + 1e-9
+        shares = evidence / self.by_kind(evidence)[:, self.owners]
+        owners = torch.cat([self.owners, len(self.kinds) + torch.arange(2)])
+        return hints[:, owners] * torch.nn.functional.pad(shares, (0, 2), value=1), owners
+
     def _families(self, evidence: Tensor, common: Tensor) -> dict[int, list[int]]:
         """The general types asked for, each with the narrower types that its words also describe."""
         shares, count = normalised(evidence), len(self.types)
@@ -105,6 +122,10 @@ class Questioner:
             if broad and k not in broad and not common[k]:
                 families[broad[int((shares[:, k] @ shares[:, broad]).argmax())]].append(k)
         return {general: narrower for general, narrower in families.items() if general < count}
+
+
+def _shared(mentions: Mentions, evidence: Tensor) -> Tensor:
+    return pooled(evidence, mentions.strings, OWN_SHARE, known=evidence.any(1))
 
 
 def normalised(weights: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The stages of Luo, Zhao and Zhan (2020) that need only static word vectors."""
 
+from collections import Counter
 from dataclasses import is_dataclass, replace
 from typing import Any
 
@@ -11,14 +12,14 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from probner.corpus import Sentences, Spans
-from probner.corpus.ragged import Ints, owners
+from probner.corpus.ragged import owners
 from probner.embeddings.reduction import principal_components, range_means, whitened
 from probner.inference import EM, Result
 from probner.models.data import Points, Sequences
 from probner.models.ghmm import GaussianHMM
 from probner.models.starts import kmeans_memberships
 from probner.models.mixture import GaussianMixture
-from probner.stages.discovery import as_view, neighbours, quick_clusters, shared_directions
+from probner.stages.views import as_view, consensus, neighbours
 from probner.stages.fitting import Fitter
 from probner.stages.mentions import pooled
 from probner.stages.prompts import varied_sample
@@ -31,9 +32,9 @@ MOST_BOUTS = 20
 LEAST_AGREEMENT = 0.97
 # Untempered, one step is enough to make B and I two kinds of name.
 TEMPERATURE = 10.0
-# word2vec's defaults for phrases.
-PHRASE_THRESHOLD = 100
-PHRASE_MIN_COUNT = 5
+PHRASE_THRESHOLD = 100  # word2vec's default
+PHRASE_DISCOUNT = 2  # taken from each count, so that rare words do not pass by chance
+PHRASE_GAP = 2
 
 
 def coarse_dictionary(words: list[str], vectors: Tensor, seed: int) -> Flags:
@@ -99,17 +100,20 @@ def filter_single_words(sentences: Sentences, spans: Spans, in_dictionary: Flags
 
 
 def merge_phrases(sentences: Sentences, spans: Spans) -> Spans:
-    """Eq. 4: where a word of a span forms a phrase with its neighbour, both are in one span."""
-    words, rows = sentences.vocabulary
-    _, pairs, together = np.unique(rows[:-1] * len(words) + rows[1:], return_inverse=True, return_counts=True)
-    counts, alphabetic = np.bincount(rows)[rows], np.array([word[0].isalpha() for word in words])[rows]
-    score = (together[pairs] - PHRASE_MIN_COUNT) / (counts[:-1] * counts[1:]) * len(rows)
-    tags = spans.to_tags(len(rows))
-    linked = (score > PHRASE_THRESHOLD) & (np.diff(owners(sentences.bounds)) == 0)
-    linked &= alphabetic[:-1] & alphabetic[1:] & ((tags[:-1] > 0) | (tags[1:] > 0))
-    tags[:-1][linked & (tags[:-1] == 0)] = 1
-    tags[1:][linked] = 2
-    return Spans.from_tags(tags, sentences.bounds)
+    """Eq. 4: join two spans whose facing words form a phrase, with up to two words between."""
+    words, sentence = sentences.words, owners(sentences.bounds)[spans.starts]
+    lasts, firsts = spans.ends[:-1] - 1, spans.starts[1:]
+    near = np.flatnonzero((firsts - lasts <= 1 + PHRASE_GAP) & (sentence[:-1] == sentence[1:]))
+    phrases = {row: tuple(words[lasts[row] : firsts[row] + 1]) for row in near.tolist()}
+    counts, together = Counter(words), Counter(phrases.values())
+    joined = [
+        row
+        for row, phrase in phrases.items()
+        if all(map(str.isalpha, phrase[1:-1]))
+        and (together[phrase] - PHRASE_DISCOUNT) * len(words)
+        > PHRASE_THRESHOLD * counts[phrase[0]] * counts[phrase[-1]]
+    ]
+    return spans.joined(np.array(joined, np.int64))
 
 
 def span_vectors(vectors: Tensor, spans: Spans) -> Tensor:
@@ -118,17 +122,18 @@ def span_vectors(vectors: Tensor, spans: Spans) -> Tensor:
     return torch.cat(parts, 1)
 
 
-def warm_start(vectors: Tensor, spans: Spans, strings: Ints, count: int, seed: int) -> Tensor:
+def warm_start(sentences: Sentences, vectors: Tensor, spans: Spans, count: int, seed: int) -> Tensor:
     """Memberships [M, count] from which the DAGMM starts, by static vectors [N, D] alone.
 
-    Clusters of what a span shares with its neighbours each seed a mixture, and the likeliest wins.
+    Clusters of what a span shares with its neighbouring words seed a mixture over the spans.
     """
+    strings = np.unique(np.array(spans.texts(sentences.words), object), return_inverse=True)[1]
     own = normalize(range_means(vectors, spans.starts, spans.ends))
     context = pooled(neighbours(vectors, spans.starts, spans.ends), strings, own_share=0.3)
-    rows, points = varied_sample(strings, 15, 6000, seed), as_view(own)
-    views = as_view(own[rows]), as_view(context[rows])
-    results = []
-    for turn, size in enumerate([8, 10, 12] * 4):
-        start = quick_clusters(shared_directions(*views, size), count, seed + turn)
-        results.append(EM(20).fit(GaussianMixture(count), Points(points[rows], start)))
-    return max(results, key=lambda result: result.history[-1]).model.marginals(Points(points))
+    # No one formula, and no one name, may be frequent enough to make a type of its own.
+    words = sentences.vocabulary[1]
+    rows = varied_sample(words[spans.starts - 1] << 32 | words[spans.ends % len(words)], 30, len(spans), seed)
+    rows = rows[varied_sample(strings[rows], 50, 20_000, seed)]
+    start = consensus([(as_view(own[rows]), as_view(context[rows]))], count, seed)
+    points = as_view(own)
+    return EM(10).fit(GaussianMixture(count), Points(points[rows], start)).model.marginals(Points(points))

@@ -1,6 +1,6 @@
 """From the words that name a type to the pieces that the language model can predict."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -15,13 +15,17 @@ class Kind(NamedTuple):
     """A type that was asked for, or a background kind that keeps other things out of those.
 
     Attributes:
-        pieces: the ids of its plural nouns.
+        groups: the ids of its plural nouns, for each of its components.
         modifiers: the ids of the other words in its names, such as "rock" in "rock band".
     """
 
     label: str
-    pieces: list[int]
+    groups: list[list[int]]
     modifiers: list[int]
+
+    @property
+    def pieces(self) -> list[int]:
+        return [piece for group in self.groups for piece in group]
 
 
 def kinds_of(types: Sequence[EntityType], language: Language, prompter: Prompter) -> list[Kind]:
@@ -31,14 +35,14 @@ def kinds_of(types: Sequence[EntityType], language: Language, prompter: Prompter
     kinds = [own.get(each.label) or general_kind(each.label, each.words, prompter, taken) for each in types]
     taken |= {piece for kind in kinds for piece in kind.pieces}
     others = {label: table["words"] for label, table in language.types.items()} | language.background
-    background = (general_kind(label, words.split(), prompter, taken) for label, words in others.items())
+    background = (general_kind(label, words.split(";"), prompter, taken) for label, words in others.items())
     return kinds + [kind for kind in background if kind.pieces]
 
 
-def general_kind(label: str, words: Sequence[str], prompter: Prompter, taken: Container[int] = ()) -> Kind:
-    """The words that are in the vocabulary, and not `taken`."""
-    pieces = (prompter.piece_of(word) for word in words)
-    return Kind(label, [piece for piece in pieces if piece is not None and piece not in taken], [])
+def general_kind(label: str, groups: Iterable[str], prompter: Prompter, taken: Container[int] = ()) -> Kind:
+    """The words of each group that are in the vocabulary, and not `taken`."""
+    found = (map(prompter.piece_of, group.split()) for group in groups)
+    return Kind(label, [[p for p in pieces if p is not None and p not in taken] for pieces in found], [])
 
 
 def _specific(entity_type: EntityType, language: Language, prompter: Prompter) -> Kind:
@@ -49,11 +53,12 @@ def _specific(entity_type: EntityType, language: Language, prompter: Prompter) -
         at = 0 if language.head_first or "of" in words[1:2] else len(words) - 1
         head = words[at].capitalize() if language.capitalised_nouns else words[at].lower()
         pieces += _plural(head, language, prompter)
-        modifiers += [prompter.piece_of(word.lower()) for word in words[:at] + words[at + 1 :]]
+        others = words[:at] + words[at + 1 :]
+        modifiers += [prompter.piece_of(spell(word)) for word in others for spell in (str.lower, str.title)]
     if not pieces:
         things = sorted(entity_type.examples or entity_type.words)
         pieces = _stand_ins([text.split() for text in things], language, prompter)
-    return Kind(entity_type.label, sorted(set(pieces)), list(filter(None, modifiers)))
+    return Kind(entity_type.label, [sorted(set(pieces))], sorted(set(filter(None, modifiers))))
 
 
 def _plural(noun: str, language: Language, prompter: Prompter) -> list[int]:

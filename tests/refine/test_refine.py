@@ -5,12 +5,13 @@ import pytest
 import torch
 import torchcrf
 
-from probner.corpus import Sentences
+from probner.corpus import Sentences, Spans
 from probner.corpus.ragged import bounds_of, owners
 from probner.embeddings.tables import WordVectors
 from probner.kernels.chain import viterbi
 from probner.refine import CRF, Inputs, NeuralTagger, PolicySelector, Training, train
 from probner.refine.selector import Evidence, advantages
+from probner.refine.swapping import swapped
 from probner.refine.training import PAPER_TRAINING
 from probner.tagging import decode
 
@@ -102,3 +103,13 @@ def test_the_reward_favours_neither_short_nor_empty_sentences():
     for size in lengths, counts:
         assert np.corrcoef(raw, size)[0, 1] < -0.5
         assert abs(np.corrcoef(rewards, size)[0, 1]) < 0.06
+
+
+def test_swapped_mentions_keep_their_types_and_sentences():
+    sentences = Sentences.from_lists([["Ann", "Lee", "saw", "Lima"], ["Bo"], ["New", "York", "!"]])
+    spans = Spans.from_tags(np.array([1, 2, 0, 3, 1, 3, 4, 0]), sentences.bounds)
+    made, moved = swapped(sentences, spans, seed=1)
+    person, place, other_person, other_place = moved.texts(made.words)
+    assert made.words != sentences.words
+    assert {person, other_person} <= {"Ann Lee", "Bo"}
+    assert list(map(" ".join, made)) == [f"{person} saw {place}", other_person, f"{other_place} !"]

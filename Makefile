@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint notebooks
+
+demo: .venv/installed
+	$(BIN)/probner fit examples/corpus.txt -o build/demo-model
+	$(BIN)/probner tag build/demo-model examples/unseen.txt --output-format tsv
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Runs each notebook, and leaves a copy with its output in build/notebooks.
+notebooks: .venv/installed-dev
+	mkdir -p build/notebooks
+	cd notebooks && for name in *.ipynb; do \
+		PATH="$(CURDIR)/$(BIN):$$PATH" jupyter-execute --output "$(CURDIR)/build/notebooks/$$name" $$name || exit 1; \
+	done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[$*]'
+	touch $@ .venv/installed

@@ -1,0 +1,46 @@
+"""Clusters on which two views of a mention agree.
+
+Clustering a mention's own vectors splits by topic. What they share with its context, or with what
+the language model says of it, is mostly its type.
+"""
+
+from itertools import product
+
+import torch
+from sklearn.cluster import KMeans
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from probner.corpus.ragged import Ints
+from probner.embeddings.reduction import principal_components, whitened
+from probner.models.starts import kmeans_memberships
+
+VIEW_SIZE = 64
+
+
+def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
+    """The words on either side of each range: [N, D] -> [M, 2 D]."""
+    return torch.cat([vectors[starts - 1], vectors[ends % len(vectors)]], 1)
+
+
+def as_view(vectors: Tensor) -> Tensor:
+    """Uncorrelated columns of unit variance, few enough for the number of rows."""
+    return whitened(principal_components(vectors, min(VIEW_SIZE, max(2, len(vectors) // 10))))
+
+
+def shared_directions(first: Tensor, second: Tensor, size: int) -> Tensor:
+    """Unit vectors [M, size] along two views' canonical directions, weighted by correlation."""
+    left, correlations, right = torch.linalg.svd(first.T @ second, full_matrices=False)
+    return normalize((whitened(first @ left + second @ right.T) * correlations)[:, :size])
+
+
+def consensus(pairs: list[tuple[Tensor, Tensor]], count: int, seed: int) -> Tensor:
+    """Memberships [M, count]. Any one clustering is fickle, so cluster by the places in many."""
+    sizes = [size + max(0, count - 4) for size in range(4, 13, 2)]
+    views = [shared_directions(*pair, size).numpy() for pair, size in product(pairs, sizes)]
+    votes = []
+    for turn, (view, more) in enumerate(product(views, (-1, 0, 1, 2))):
+        clusters = min(max(2, count + more), len(view))
+        kmeans = KMeans(clusters, n_init=1, random_state=(100 * seed + turn) % 2**32)
+        votes.append(torch.eye(clusters)[kmeans.fit_predict(view)])
+    return kmeans_memberships(torch.cat(votes, 1), count, seed)

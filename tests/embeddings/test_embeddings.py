@@ -1,0 +1,111 @@
+import gzip
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from gensim.models import FastText, KeyedVectors
+from gensim.models.fasttext import save_facebook_model
+from transformers import AutoModel
+
+from probner import ProbnerError
+from probner.corpus import Sentences
+from probner.embeddings.cache import cached
+from probner.embeddings.encoder import Encoder
+from probner.embeddings.prompter import Prompter
+from probner.embeddings.static import distil_vectors, names_vectors, read_vectors
+
+WORDS, VECTORS = ["the", "köln", "0"], np.array([[0.5, -1], [2, 0.25], [1, 1]], np.float32)
+
+
+@pytest.fixture(scope="module")
+def encoder(saved_models):
+    return Encoder(str(saved_models / "encoder"), layers=[1, 2], device="cpu")
+
+
+def test_word_vectors_are_the_means_of_the_whole_models_pieces(encoder):
+    rows = [["Marie", "Curie", "left", "Zürich"], ["Hi"]]
+    vectors, whole = encoder.encode(Sentences.from_lists(rows)), AutoModel.from_pretrained(encoder.name)
+    expected = []
+    for words in rows:
+        pieces = encoder.tokenizer(words, is_split_into_words=True, return_tensors="pt")
+        states = torch.stack(whole(**pieces, output_hidden_states=True).hidden_states[1:3], 2)[0]
+        expected += [states[slice(*pieces.word_to_tokens(word))].mean(0) for word in range(len(words))]
+    torch.testing.assert_close(vectors.float(), torch.stack(expected), atol=0.05, rtol=0)
+
+
+def test_every_word_gets_a_vector(encoder):
+    words = ["[MASK]", "\u0301", "😀", "y" * 5000, *["Curie"] * 700]
+    vectors = encoder.encode(Sentences.from_lists([words])).float()
+    assert vectors.shape == (704, 2, encoder.size)
+    assert (vectors.std(2) > 0.1).all()
+
+
+def test_blanks_get_the_whole_models_predictions(encoder):
+    prompter = Prompter(encoder)
+    (found,) = prompter.distributions(prompter.states([["a", None], ["Curie", "and", None, "left"]]))
+    ids = encoder.tokenizer("Curie and", add_special_tokens=False).input_ids
+    rest = encoder.tokenizer("left").input_ids
+    batch = torch.tensor([[rest[0], *ids, encoder.tokenizer.mask_token_id, *rest[1:]]])
+    expected = prompter.model(batch).logits[0, 1 + len(ids)].float().softmax(0)
+    torch.testing.assert_close(found[1], expected, rtol=0.02, atol=0)
+
+
+def test_the_cache_is_bounded_and_survives_damage(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROBNER_CACHE", str(tmp_path))
+    monkeypatch.setenv("PROBNER_CACHE_GB", "1e-5")
+    computed = []
+
+    def get(key):
+        for path in tmp_path.rglob("*.vectors"):  # age the entries, since clocks are coarse
+            os.utime(path, (0, path.stat().st_mtime - 10))
+        return cached([key], lambda: computed.append(key) or torch.full([1000], float(ord(key))))
+
+    assert [chr(int(get(key)[0])) for key in "abacab"] == list("abacab")
+    assert computed == list("abcb")
+    for path in tmp_path.rglob("*.vectors"):
+        path.write_bytes(b"damaged")
+    assert get("b")[0] == ord("b")
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+@pytest.mark.parametrize("options", [{"write_header": False}, {}, {"binary": True}], ids=["glove", "text", "binary"])
+def test_vector_files(tmp_path, options, suffix):
+    table, path = KeyedVectors(2), tmp_path / f"vectors{suffix}"
+    table.add_vectors(WORDS, VECTORS)
+    table.save_word2vec_format(str(path), **options)
+    found = read_vectors(path).lookup(["the", "Köln", "1990", "unknown"])
+    np.testing.assert_allclose(found, [*VECTORS, VECTORS.mean(0)])
+
+
+def test_fasttext_models(tmp_path):
+    model = FastText([WORDS], vector_size=4, min_count=1, bucket=20)
+    save_facebook_model(model, str(tmp_path / "m.bin"))
+    (tmp_path / "m.bin.gz").write_bytes(gzip.compress((tmp_path / "m.bin").read_bytes()))
+    for name in "m.bin", "m.bin.gz":
+        np.testing.assert_allclose(read_vectors(tmp_path / name).lookup(WORDS), model.wv[WORDS], atol=1e-6)
+
+
+@pytest.mark.parametrize("folders", [("", ""), ("hash", "embeddings")])
+def test_senna_files(tmp_path, folders):
+    words, vectors = Path(tmp_path, folders[0], "words.lst"), Path(tmp_path, folders[1], "embeddings.txt")
+    for path in words, vectors:
+        path.parent.mkdir(exist_ok=True)
+    words.write_text("\n".join(WORDS), encoding="utf-8")
+    np.savetxt(vectors, VECTORS)
+    for choice in tmp_path, vectors:
+        assert names_vectors(choice)
+        np.testing.assert_allclose(read_vectors(choice).lookup(WORDS), VECTORS)
+
+
+def test_other_files_are_not_vectors(tmp_path):
+    (tmp_path / "a.txt").write_text("just some prose\n")
+    with pytest.raises(ProbnerError, match="not GloVe"):
+        read_vectors(tmp_path / "a.txt")
+
+
+def test_distilling_averages_each_words_uses():
+    vectors = torch.tensor([[0.0, 0], [3, 4], [6, 8], [3, 0]])
+    a, b, c = distil_vectors(Sentences.from_lists([["a", "b", "a", "c"]]), vectors).vectors
+    assert np.linalg.norm([a - b, a - c], axis=1) == pytest.approx([0, 4], abs=1e-5)

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import torch
+
+from probner.corpus import Sentences, Spans
+from probner.language import load_language, resolve_types
+from probner.stages import name_prior, paper, terms
+from probner.stages.views import as_view, shared_directions
+from probner.stages.mentions import pooled
+from probner.stages.prompts import mention_prompts, varied_sample
+
+
+def spans(*rows):
+    return Spans(*np.array(rows).T, np.ones(len(rows)))
+
+
+def lists(*sentences):
+    return Sentences.from_lists(sentence.split() for sentence in sentences)
+
+
+def test_the_name_prior_judges_an_opening_word_by_its_other_uses():
+    sentences = lists("Ann saw the cat", "The cat saw Ann", "Zed left")
+    prior = name_prior.from_capitals(sentences, np.zeros(10, bool), load_language("en"))
+    assert prior[7] > prior[0] > prior[8] == 0.5 > prior[4] > prior[1]
+
+
+def test_german_nouns_are_not_names():
+    sentences = lists("Heute kauft Anna ein altes Haus", "Dann fährt der Zug nach Bonn")
+    prior = name_prior.from_capitals(sentences, np.zeros(12, bool), load_language("de"))
+    assert [word for word, p in zip(sentences.words, prior, strict=True) if p > 0.5] == ["Anna", "Bonn"]
+
+
+def test_prompts_stay_within_their_sentence():
+    prompts = mention_prompts(lists("It rained", "We saw Lima", "Then"), spans((4, 5, 0)), load_language("en"))
+    assert prompts == [["We", "saw", "Lima", "and", "other", None, "."]]
+
+
+def test_types_that_share_a_noun_are_told_apart(fitted):
+    from probner.embeddings.prompter import Prompter
+    from probner.stages.hints import Questioner
+
+    language = load_language("en")
+    types = resolve_types("African country,European country", language)
+    questioner = Questioner.about(types, language, Prompter(fitted.model_.tagger.inputs.encoder))
+    evidence = questioner.ask(lists("He toured Kenya", "He toured Belgium"), spans((2, 3, 0), (5, 6, 0)), 0)
+    assert evidence[:, :2].argmax(1).tolist() == [0, 1]
+
+
+def test_pooling_fills_in_rows_that_are_not_known():
+    values, known = torch.tensor([[1.0], [3], [9], [5]]), torch.tensor([True, True, False, True])
+    assert pooled(values, np.array([0, 0, 0, 1]), 0.5, known).flatten().tolist() == [1.5, 2.5, 2, 5]
+
+
+def test_a_varied_sample_limits_repeats():
+    strings = np.array([0] * 50 + [1, 2, 2])
+    assert np.bincount(strings[varied_sample(strings, 3, 100, 0)]).tolist() == [3, 1, 2]
+
+
+def test_terms_abbreviations_and_names_are_reconciled():
+    words = "lung cancer ( LC ) in lung cancer patients of Lima has LC".split()
+    phrases, names = spans((0, 2, 0), (6, 9, -1)), spans((3, 4, 1), (10, 11, 1), (12, 13, -1))
+    names = terms.with_abbreviations(words, names, phrases, np.array([True, False, False]))
+    found = terms.overlaid(names, terms.within_phrases(words, phrases), len(words))
+    assert found.texts(words) == ["lung cancer", "LC", "lung cancer", "Lima", "LC"]
+    assert found.labels.tolist() == [0, 0, 0, 1, 0]
+
+
+def test_canonical_directions_find_what_two_views_share():
+    generator = torch.Generator().manual_seed(0)
+    shared = torch.randint(2, [500, 1], generator=generator) * 2.0
+    views = (as_view(torch.cat([shared, 9 * torch.randn(500, 5, generator=generator)], 1)) for _ in range(2))
+    side = shared_directions(*views, 3)[:, 0] > 0
+    assert (side == (shared[:, 0] > 0)).float().mean().item() in {0, 1}
+
+
+def test_the_single_word_filter():
+    sentences = lists("may x may x may", "Lima x Lima x Lima", "Bo")
+    listed = np.array([word == "Lima" for word in sentences.vocabulary[0]])
+    kept = paper.filter_single_words(sentences, spans((0, 1, 0), (2, 4, 0), (5, 6, 0), (10, 11, 0)), listed)
+    assert kept.texts(sentences.words) == ["may", "may x", "Lima", "Bo"]
+    kept = paper.filter_single_words(sentences, spans((0, 1, 0), (5, 6, 0)), listed)
+    assert kept.texts(sentences.words) == ["Lima"]
+
+
+@pytest.mark.parametrize(("filler", "expected"), [(700, ["Bank of Peru"]), (500, ["Bank", "Peru"])])
+def test_the_phrase_merge_follows_equation_4(filler, expected):
+    # (10 - 2) / (10 * 10) * n passes 100 when n passes 1250.
+    sentences = lists(*["Bank of Peru"] * 10, *["so on"] * filler)
+    names = spans(*[(at, at + 1, 0) for at in range(30) if at % 3 != 1])
+    assert paper.merge_phrases(sentences, names).texts(sentences.words) == expected * 10
+
+
+def test_the_span_vector_is_equation_5():
+    vectors = torch.tensor([[1.0], [2], [6], [7]])
+    assert paper.span_vectors(vectors, spans((0, 3, 0), (3, 4, 0))).tolist() == [[1, 3, 6], [7, 7, 7]]
