@@ -32,7 +32,9 @@ class Pomegranate(EM):
             try:
                 log_likelihood, values = step(model, data)
             except torch.linalg.LinAlgError as error:
-                raise ProbnerError("pomegranate has no floor for a singular covariance: use em") from error
+                raise ProbnerError(
+                    "pomegranate has no floor for a singular covariance: use em"
+                ) from error
             yield model, log_likelihood
             model = model.with_values(values)
 

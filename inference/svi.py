@@ -40,9 +40,9 @@ class SVI:
     """
 
     guide: Literal["point", "mean-field"] | Callable[[Program], Program] = "point"
-    steps: int = 300
+    steps: int = 200
     batch_size: int = 1024
-    learning_rate: float = 0.02
+    learning_rate: float = 0.005
     draws: int = 100
     tolerance: float = 1e-3
 

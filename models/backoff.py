@@ -52,5 +52,9 @@ def backed_off(levels: Sequence[Level], uniform: float) -> Floats:
     total, remaining, above = np.zeros(1), np.ones(1), np.zeros(1, np.int64)
     for estimate, count, distinct in levels:
         weight = (count - above) / np.maximum(count + distinct, 1)
-        total, remaining, above = total + remaining * weight * estimate, remaining * (1 - weight), count
+        total, remaining, above = (
+            total + remaining * weight * estimate,
+            remaining * (1 - weight),
+            count,
+        )
     return total + remaining * uniform

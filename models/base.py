@@ -91,5 +91,3 @@ class Model(ABC, Generic[Data]):
 @effectful(type="param")
 def _local_param(site: str, value: Tensor, constraint: constraints.Constraint) -> Any:
     return value
-
-

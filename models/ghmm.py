@@ -65,7 +65,9 @@ class GaussianHMM(Model[Sequences]):
         self.pseudocount = 1.0 if prior else 0.0
         opens, follows = allowed_moves(1)
         # One site per row, holding only its allowed moves.
-        self.rows = dict(zip(("start", "after_O", "after_B", "after_I"), [opens, *follows], strict=True))
+        self.rows = dict(
+            zip(("start", "after_O", "after_B", "after_I"), [opens, *follows], strict=True)
+        )
 
     def globals(self) -> Values:
         values = self.gaussians.sites(self)
@@ -90,7 +92,9 @@ class GaussianHMM(Model[Sequences]):
                 with pyro.poutine.mask(mask=torch.from_numpy(data.lengths > t).to(vectors.device)):
                     logits = initial if state is None else transitions[state]
                     state = pyro.sample(
-                        f"state_{t}", dist.Categorical(logits=logits), infer={"enumerate": "parallel"}
+                        f"state_{t}",
+                        dist.Categorical(logits=logits),
+                        infer={"enumerate": "parallel"},
                     )
                     pyro.sample(f"word_{t}", self.gaussians.given(values, state), obs=vectors[at])
                     pyro.factor(f"cluster_{t}", evidence[at, state])
@@ -117,7 +121,9 @@ class GaussianHMM(Model[Sequences]):
 
     def emission_scores(self, values: Values, data: Sequences) -> Tensor:
         """[V, K]"""
-        return self.gaussians.log_densities(values, data.vectors) + self.cluster_scores(values, data)
+        return self.gaussians.log_densities(values, data.vectors) + self.cluster_scores(
+            values, data
+        )
 
     def distribution(self, values: Values, data: Sequences) -> HiddenChain:
         """The distribution of vectors for sentences with the lengths and clusters of `data`."""
@@ -175,7 +181,10 @@ class GaussianHMM(Model[Sequences]):
         values = self.gaussians.estimate(data.observations, counts.weights, self.values)
         values |= self.move_values(counts.moves)
         if "cluster_embedding" in self.values and data.clusters is not None:
-            table, names = self.values["cluster_embedding"], data.clusters[:, None].to(counts.weights)
+            table, names = (
+                self.values["cluster_embedding"],
+                data.clusters[:, None].to(counts.weights),
+            )
             share = names * table[1] / torch.lerp(table[0], table[1], names)
             uses = torch.stack([counts.weights * (1 - share), counts.weights * share]).sum(1)
             values["cluster_embedding"] = _normalised(uses + self.pseudocount)

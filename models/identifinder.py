@@ -50,7 +50,10 @@ class Bigrams:
             return np.concatenate([np.asarray(part) for part in parts])
 
         chosen = join(names[opens], np.full(len(finals), edge))
-        after, after_word = join(before[opens], names[finals]), join(last_word[opens], words[finals])
+        after, after_word = (
+            join(before[opens], names[finals]),
+            join(last_word[opens], words[finals]),
+        )
         ends = np.full(closes.sum(), END)
         emitted, emitter = join(pairs, ends), join(names, names[closes])
         previous = join(np.where(opens, BEGIN, last_pair), pairs[closes])
@@ -117,7 +120,9 @@ class Bigrams:
         """The probability that each class ends after `last_pair` and `name` follows: [B, C, len(name)]."""
         before, last_pair = np.arange(self.classes)[:, None], last_pair[:, None, None]
         last_word, _ = _parts(last_pair, self.vocabulary)
-        return self.later_word(np.array(END), last_pair, before) * self.next_class(last_word, before, name)
+        return self.later_word(np.array(END), last_pair, before) * self.next_class(
+            last_word, before, name
+        )
 
     def start(self, pair: Ints) -> Floats:
         """The probability of opening a sentence with `pair`, in each class: [B, C]."""
@@ -129,7 +134,9 @@ class Bigrams:
 def _parts(pairs: Ints, vocabulary: int) -> tuple[Ints, Ints]:
     """Each pair's word and feature. The end of a class is <+end+, other>."""
     words, features = np.divmod(pairs - 2, FEATURES)
-    return np.where(pairs == END, vocabulary, words), np.where(pairs == END, WordFeature.OTHER, features)
+    return np.where(pairs == END, vocabulary, words), np.where(
+        pairs == END, WordFeature.OTHER, features
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,7 +163,9 @@ class IdentiFinder:
         in_both = np.isin(words, np.intersect1d(words[:middle], words[middle:]))
         features = _features(sentences, use_features)
         seen, unseen = (
-            Bigrams.count(each, features, tags, sentences.bounds, len(labels) + 1, len(distinct) + 1)
+            Bigrams.count(
+                each, features, tags, sentences.bounds, len(labels) + 1, len(distinct) + 1
+            )
             for each in (words, np.where(in_both, words, UNKNOWN))
         )
         return cls(list(labels), distinct, seen, unseen, use_features)
@@ -171,7 +180,10 @@ class IdentiFinder:
         pairs = _pairs(words, _features(sentences, self.use_features))
         firsts, finals = sentences.bounds[:-1], sentences.bounds[1:] - 1
         of_tag = (np.arange(2 * len(self.labels) + 1) + 1) // 2
-        moves, edges = np.ones((len(words), len(of_tag), len(of_tag))), np.ones((len(words), len(of_tag)))
+        moves, edges = (
+            np.ones((len(words), len(of_tag), len(of_tag))),
+            np.ones((len(words), len(of_tag))),
+        )
         known = words != UNKNOWN
         for model, wanted in (self.seen, True), (self.unseen, False):
             at = np.flatnonzero((known & np.roll(known, 1)) == wanted)
@@ -183,10 +195,16 @@ class IdentiFinder:
             edges[at] *= model.close(pairs[at], np.array([model.classes]))[:, of_tag, 0]
         with np.errstate(divide="ignore"):
             initial = np.log(allowed_moves(len(self.labels))[0].astype(float))
-            return Chain(np.log(edges), np.log(moves), initial, np.zeros(len(of_tag)), sentences.bounds)
+            return Chain(
+                np.log(edges), np.log(moves), initial, np.zeros(len(of_tag)), sentences.bounds
+            )
 
     def state(self) -> State:
-        config = {"labels": list(self.labels), "words": self.words, "use_features": self.use_features}
+        config = {
+            "labels": list(self.labels),
+            "words": self.words,
+            "use_features": self.use_features,
+        }
         arrays = {
             f"{name}/{key}": np.stack([table.events, table.counts])
             for name, model in [("seen", self.seen), ("unseen", self.unseen)]

@@ -49,18 +49,24 @@ class GaussianMixture(Model[Points]):
 
     def globals(self) -> Values:
         values = self.gaussians.sites(self)
-        return values | {"log_weights": draw_log_weights(self.prior, self.components, values["means"])}
+        return values | {
+            "log_weights": draw_log_weights(self.prior, self.components, values["means"])
+        }
 
     def observe(self, values: Values, data: Points) -> None:
         every = torch.arange(self.components, device=data.vectors.device).expand(len(data), -1)
-        weights = dist.Categorical(logits=point_log_weights(self.prior, values["log_weights"], data))
+        weights = dist.Categorical(
+            logits=point_log_weights(self.prior, values["log_weights"], data)
+        )
         with pyro.plate("points", len(data), dim=-1):
             mixture = dist.MixtureSameFamily(weights, self.gaussians.given(values, every))
             pyro.sample("vectors", mixture, obs=data.vectors)
 
     def observe_states(self, values: Values, data: Points) -> None:
         """The same density, with a site for each point's component, to be enumerated."""
-        weights = dist.Categorical(logits=point_log_weights(self.prior, values["log_weights"], data))
+        weights = dist.Categorical(
+            logits=point_log_weights(self.prior, values["log_weights"], data)
+        )
         with pyro.plate("points", len(data), dim=-1):
             component = pyro.sample("component", weights, infer={"enumerate": "parallel"})
             pyro.sample("vectors", self.gaussians.given(values, component), obs=data.vectors)
@@ -86,7 +92,9 @@ class GaussianMixture(Model[Points]):
         values = self.point_globals()
         with seeded(seed):
             components = dist.Categorical(logits=values["log_weights"]).sample([count])
-            return Points(self.gaussians.given(values, components).sample()), components.cpu().numpy()
+            return Points(
+                self.gaussians.given(values, components).sample()
+            ), components.cpu().numpy()
 
     def initial_values(self, data: Points, seed: int) -> Values:
         memberships = initial_memberships(data, self.components, seed)

@@ -112,7 +112,9 @@ class TypeWordPrior:
 
     def per_point(self, log_weights: Tensor, points: Points) -> Tensor:
         if points.hints is None:
-            raise ProbnerError("the type-word prior needs types: name some, or choose another prior")
+            raise ProbnerError(
+                "the type-word prior needs types: name some, or choose another prior"
+            )
         return (log_weights + points.hints.clamp_min(1e-12).log()).log_softmax(1)
 
     def maximise(self, counts: Tensor, current: Values) -> Values:

@@ -92,7 +92,9 @@ def _tags(truth: Ranges, found: Ranges) -> tuple[list[list[str]], list[list[str]
         edges = sorted({edge for ranges in pair for item in ranges for edge in item[:2]})
         index = {edge: number for number, edge in enumerate(edges)}
         for side, ranges in zip(sides, pair, strict=True):
-            side[0] += write_tags([(index[a], index[b], label) for a, b, label in ranges], len(edges))
+            side[0] += write_tags(
+                [(index[a], index[b], label) for a, b, label in ranges], len(edges)
+            )
     return sides
 
 

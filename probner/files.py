@@ -28,7 +28,9 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         if path != STANDARD_INPUT and path.is_file():
             raw = stack.enter_context(path.open("rb"))
         else:  # a pipe can be read only once
-            pipe = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
+            pipe = (
+                sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
+            )
             raw = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(pipe, raw)
             raw.seek(0)
@@ -39,7 +41,9 @@ def open_text(path: Path) -> Iterator[IO[str]]:
             no_match_encoding=None,
         )["encoding"]
         if encoding is None:
-            raise ProbnerError("this is not a text file: export it as UTF-8 text, CSV or JSON Lines")
+            raise ProbnerError(
+                "this is not a text file: export it as UTF-8 text, CSV or JSON Lines"
+            )
         raw.seek(0)
         try:
             yield stack.enter_context(TextIOWrapper(raw, encoding, newline=""))

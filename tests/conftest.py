@@ -80,4 +80,6 @@ def model_folder(fitted, tmp_path_factory):
 @pytest.fixture(scope="session")
 def found():
     """Gives the (text, label) pairs that a recognizer finds in a text."""
-    return lambda recognizer, text: [(e.text, e.label) for e in recognizer.predict([text])[0].entities]
+    return lambda recognizer, text: [
+        (e.text, e.label) for e in recognizer.predict([text])[0].entities
+    ]

@@ -11,7 +11,9 @@ TAGS = st.lists(st.sampled_from(["O", "B-a", "I-a", "B-b", "I-b"]), min_size=8, 
 
 def document(tags):
     tags = tags.split() if isinstance(tags, str) else tags
-    return Document("x" * len(tags), [Entity(a, b, "x" * (b - a), label) for a, b, label in read_tags(tags)])
+    return Document(
+        "x" * len(tags), [Entity(a, b, "x" * (b - a), label) for a, b, label in read_tags(tags)]
+    )
 
 
 def f1(gold, found, key):
@@ -24,7 +26,9 @@ def f1(gold, found, key):
 
 @given(st.lists(st.tuples(TAGS, TAGS), max_size=3))
 def test_scores_are_those_of_set_intersection(pairs):
-    gold, found = ([document(tags) for tags in side] for side in zip(("B-a", "O"), *pairs, strict=True))
+    gold, found = (
+        [document(tags) for tags in side] for side in zip(("B-a", "O"), *pairs, strict=True)
+    )
     result = evaluate(gold, found)
     assert result.overall.f1 == pytest.approx(f1(gold, found, lambda e: (e.start, e.end, e.label)))
     assert result.spans.f1 == pytest.approx(f1(gold, found, lambda e: (e.start, e.end)))

@@ -18,7 +18,10 @@ def fit(
     output: options.NewModel,
     types: Annotated[
         str | None,
-        Option(metavar="NAMES|FILE", help='Such as "band,album", or TOML. Default: PER, LOC, ORG, MISC.'),
+        Option(
+            metavar="NAMES|FILE",
+            help='Such as "band,album", or TOML. Default: PER, LOC, ORG, MISC.',
+        ),
     ] = None,
     discover: Annotated[
         str | None, Option(metavar="K|auto", help="Find this many types, without naming any.")
@@ -26,14 +29,21 @@ def fit(
     language: options.Language = None,
     embeddings: options.Embeddings = None,
     tagger_embeddings: options.TaggerEmbeddings = None,
-    recipe: Annotated[str, Option(metavar="default|paper", help="Which stages to run.")] = "default",
+    recipe: Annotated[
+        str, Option(metavar="default|paper", help="Which stages to run.")
+    ] = "default",
     inference: Annotated[
         str | None, Option(metavar="em|enumeration|svi", help="By default EM, wherever it applies.")
     ] = None,
-    type_model: Annotated[str | None, Option(metavar="mixture|dagmm", help="What types mentions.")] = None,
+    type_model: Annotated[
+        str | None, Option(metavar="mixture|dagmm", help="What types mentions.")
+    ] = None,
     prior: Annotated[
         str | None,
-        Option(metavar="NAME", help="type-words, dirichlet, dirichlet-process, pitman-yor or logistic-normal."),
+        Option(
+            metavar="NAME",
+            help="type-words, dirichlet, dirichlet-process, pitman-yor or logistic-normal.",
+        ),
     ] = None,
     tagger: Annotated[
         str | None, Option(metavar="contextual|fast", help="`fast` tags without a transformer.")

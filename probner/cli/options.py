@@ -11,7 +11,8 @@ Corpus = Annotated[
     Argument(help='Text, JSON Lines, CSV, TSV or CoNLL files, or folders; "-" is standard input.'),
 ]
 Labelled = Annotated[
-    list[Path], Argument(help="CoNLL, JSON Lines, spaCy DocBin or Label Studio files with entities.")
+    list[Path],
+    Argument(help="CoNLL, JSON Lines, spaCy DocBin or Label Studio files with entities."),
 ]
 NewModel = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")]
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="The field that holds the text.")]
@@ -32,9 +33,14 @@ TaggerEmbeddings = Annotated[
 MovedEmbeddings = Annotated[
     str | None, Option(metavar="NAME|PATH", help="Where the model's encoder is, if it has moved.")
 ]
-Training = Annotated[str | None, Option(metavar="paper", help="Use the paper's optimiser settings.")]
+Training = Annotated[
+    str | None, Option(metavar="paper", help="Use the paper's optimiser settings.")
+]
 Selector = Annotated[
-    str | None, Option(metavar="policy|none", help="Whether to filter sentences as the tagger trains.")
+    str | None,
+    Option(metavar="policy|none", help="Whether to filter sentences as the tagger trains."),
 ]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same model.")]
-Device = Annotated[str | None, Option(metavar="cpu|cuda", help="By default a GPU where there is one.")]
+Device = Annotated[
+    str | None, Option(metavar="cpu|cuda", help="By default a GPU where there is one.")
+]

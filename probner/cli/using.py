@@ -20,7 +20,10 @@ def tag(
     ] = None,
     output_format: Annotated[
         str | None,
-        Option(metavar="jsonl|conll|csv|tsv|html|spacy|json", help="By default the extension; json is Label Studio's."),
+        Option(
+            metavar="jsonl|conll|csv|tsv|html|spacy|json",
+            help="By default the extension; json is Label Studio's.",
+        ),
     ] = None,
     min_score: Annotated[
         float, Option(min=0, max=1, metavar="P", help="Leave out entities that score less.")
@@ -30,7 +33,9 @@ def tag(
     workers: Annotated[
         int | None, Option(min=1, metavar="N", help="Tag on a local Dask cluster of N processes.")
     ] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Tag on this Dask cluster.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Tag on this Dask cluster.")
+    ] = None,
     embeddings: options.MovedEmbeddings = None,
     device: options.Device = None,
 ) -> None:
@@ -51,7 +56,9 @@ def tag(
 
         with connect(scheduler, workers or 1) as client:
             parts = output.with_name(f".{output.name}.parts")
-            write_documents(stream_on(client, recognizer, documents, parts, min_score), output, output_format)
+            write_documents(
+                stream_on(client, recognizer, documents, parts, min_score), output, output_format
+            )
     else:
         write_documents(recognizer.stream(documents, min_score), output, output_format)
 
@@ -60,7 +67,11 @@ def evaluate(
     model: options.Model,
     labelled: options.Labelled,
     match: Annotated[
-        bool, Option("--match", help="Match types to the gold ones, one to one. Implied for discovered types.")
+        bool,
+        Option(
+            "--match",
+            help="Match types to the gold ones, one to one. Implied for discovered types.",
+        ),
     ] = False,
     ignore: Annotated[
         list[str] | None, Option(metavar="LABEL", help="Leave this label out on both sides.")
@@ -100,7 +111,9 @@ def report(
 def types(
     model: options.Model,
     rename: Annotated[list[str] | None, Option(metavar="OLD=NEW", help="Rename a type.")] = None,
-    merge: Annotated[list[str] | None, Option(metavar="A,B=NEW", help="Make several types one.")] = None,
+    merge: Annotated[
+        list[str] | None, Option(metavar="A,B=NEW", help="Make several types one.")
+    ] = None,
     drop: Annotated[list[str] | None, Option(metavar="NAME", help="Stop reporting a type.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="MODEL", help="Write here, and not in place.")

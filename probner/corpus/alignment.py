@@ -30,7 +30,9 @@ def to_entities(
 
 def word_ranges(entities: Sequence[Entity], tokens: Tokens) -> list[tuple[int, int]]:
     """The words that each entity touches."""
-    return [(bisect_right(tokens.ends, e.start), bisect_left(tokens.starts, e.end)) for e in entities]
+    return [
+        (bisect_right(tokens.ends, e.start), bisect_left(tokens.starts, e.end)) for e in entities
+    ]
 
 
 def fitted_to(tokens: Tokens, entities: Sequence[Entity]) -> Tokens:

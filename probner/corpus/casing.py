@@ -82,13 +82,21 @@ class Casing:
         """From words in mid-sentence, then from a `vocabulary` listed from common to rare."""
         telling = ~opening_words(sentences) & ~single_case(sentences)[owners(sentences.bounds)]
         telling &= word_flags(sentences, has_letter) & ~shouted(sentences)
-        words = [word if kept else "" for word, kept in zip(sentences.words, telling.tolist(), strict=True)]
+        words = [
+            word if kept else ""
+            for word, kept in zip(sentences.words, telling.tolist(), strict=True)
+        ]
         forms: dict[str, str] = {}
-        for word in [*(word for word, _ in Counter(filter(None, words)).most_common()), *vocabulary]:
+        for word in [
+            *(word for word, _ in Counter(filter(None, words)).most_common()),
+            *vocabulary,
+        ]:
             if not (word.isupper() and len(word) > ACRONYM_LETTERS):
                 forms.setdefault(word.lower(), word)
         pairs: dict[str, str] = {}
-        for (first, second), _ in Counter(pair for pair in pairwise(words) if all(pair)).most_common():
+        for (first, second), _ in Counter(
+            pair for pair in pairwise(words) if all(pair)
+        ).most_common():
             pairs.setdefault(f"{first} {second}".lower(), f"{first} {second}")
         for key, pair in pairs.items():
             usual = [forms.get(word, word) for word in key.split(" ")]
@@ -100,7 +108,9 @@ class Casing:
         """[N] whether each word's case says nothing: in one case, or in A Title Like This."""
 
         def count(test: Callable[[str], bool]) -> NDArray[np.int64]:
-            return np.add.reduceat(word_flags(sentences, test), sentences.bounds[:-1], dtype=np.int64)
+            return np.add.reduceat(
+                word_flags(sentences, test), sentences.bounds[:-1], dtype=np.int64
+            )
 
         raised = count(lambda word: word.istitle() and self.forms.get(word.lower(), "").islower())
         titles = (raised >= 3) & (count(lambda word: len(word) > 3 and word.islower()) == 0)

@@ -82,7 +82,9 @@ def to_sentences(texts: Sequence[str], tokens: Sequence[Tokens]) -> Sentences:
         words += found if text.isascii() else map(_normalised, found)
     bounds = bounds_of([length for each in tokens for length in each.sentence_lengths])
     for sentence in np.flatnonzero(np.diff(bounds) > MAX_SENTENCE_WORDS)[::-1]:
-        bounds = np.insert(bounds, sentence + 1, _cuts(words, bounds[sentence], bounds[sentence + 1]))
+        bounds = np.insert(
+            bounds, sentence + 1, _cuts(words, bounds[sentence], bounds[sentence + 1])
+        )
     firsts = bounds_of([len(each.starts) for each in tokens])
     return Sentences(words, bounds, np.searchsorted(firsts, bounds[:-1], "right") - 1)
 

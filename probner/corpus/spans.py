@@ -83,5 +83,7 @@ def allowed_moves(label_count: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_
 
 def concatenated(*parts: Spans) -> Spans:
     """The spans of all parts, in the order given."""
-    columns = zip(*((each.starts, each.ends, each.labels, each.scores) for each in parts), strict=True)
+    columns = zip(
+        *((each.starts, each.ends, each.labels, each.scores) for each in parts), strict=True
+    )
     return Spans(*map(np.concatenate, columns))

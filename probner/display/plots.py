@@ -39,7 +39,9 @@ def plot_words(
     span = slice(sentences.bounds[number], sentences.bounds[number + 1])
     words = sentences.words[span]
     axes = _axes(axes, 1.5 + 0.45 * len(words), 1.3 + 0.25 * len(rows))
-    axes.imshow(np.asarray(values[span]).reshape(len(words), -1).T, "Blues", vmin=0, vmax=1, aspect="auto")
+    axes.imshow(
+        np.asarray(values[span]).reshape(len(words), -1).T, "Blues", vmin=0, vmax=1, aspect="auto"
+    )
     axes.set_xticks(range(len(words)), _literal(words), rotation=45, ha="right")
     axes.set_yticks(range(len(rows)), _literal(rows))
     return axes

@@ -41,7 +41,9 @@ class Summary:
         for document in documents:
             summary.documents += 1
             if room > 0 and len(summary.shown) < SHOWN_DOCUMENTS:
-                summary.shown.append(document if len(document.text) <= room else _excerpt(document, room))
+                summary.shown.append(
+                    document if len(document.text) <= room else _excerpt(document, room)
+                )
                 room -= len(document.text)
             for entity in document.entities:
                 summary._add(entity, document.text)
@@ -52,7 +54,9 @@ class Summary:
         mentions = self.mentions[entity.label]
         mentions[" ".join(entity.text.split())] += 1
         if len(mentions) > DISTINCT_MENTIONS:
-            self.mentions[entity.label] = Counter(dict(mentions.most_common(DISTINCT_MENTIONS // 2)))
+            self.mentions[entity.label] = Counter(
+                dict(mentions.most_common(DISTINCT_MENTIONS // 2))
+            )
         if len(self.doubtful) < DOUBTFUL or entity.score < -self.doubtful[0][0]:
             left = max(0, entity.start - CONTEXT_CHARACTERS)
             around = text[left : entity.end + CONTEXT_CHARACTERS].replace("\n", " ")

@@ -22,7 +22,9 @@ def cached(key: Iterable[str | np.ndarray], compute: Callable[[], Tensor]) -> Te
     """The stored result for `key`, or else `compute()`. A cache that fails is only slower."""
     digest = hashlib.sha256()
     for part in key:
-        digest.update(hashlib.sha256(part.encode() if isinstance(part, str) else part.tobytes()).digest())
+        digest.update(
+            hashlib.sha256(part.encode() if isinstance(part, str) else part.tobytes()).digest()
+        )
     root = Path(os.environ.get("PROBNER_CACHE") or platformdirs.user_cache_dir("probner"))
     path, limit = root / "outputs" / f"{digest.hexdigest()}.vectors", _limit()
     with suppress(OSError, SafetensorError, KeyError):

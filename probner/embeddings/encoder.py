@@ -43,7 +43,9 @@ class Encoder:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
         self.device, self.tokenizer = resolve_device(device), load_tokenizer(self.name)
         config = load_config(self.name)
-        default = sorted({max(1, round(share * config.num_hidden_layers)) for share in LAYER_DEPTHS})
+        default = sorted(
+            {max(1, round(share * config.num_hidden_layers)) for share in LAYER_DEPTHS}
+        )
         self.layers = tuple(layers or default)
         self.size: int = config.hidden_size
         self.longest_window = min(LONGEST_WINDOW, config.max_position_embeddings - 4)
@@ -74,25 +76,34 @@ class Encoder:
                 cuts.append(start)
             while (left := word_bounds[end] - word_bounds[cuts[-1]]) > self.longest_window:
                 target = word_bounds[cuts[-1]] + min(self.longest_window, left // 2)
-                cuts.append(max(cuts[-1] + 1, int(np.searchsorted(word_bounds, target, "right")) - 1))
+                cuts.append(
+                    max(cuts[-1] + 1, int(np.searchsorted(word_bounds, target, "right")) - 1)
+                )
         return np.array([*cuts, len(sentences.words)])
 
     @torch.no_grad()
     def _run(self, pieces: Ints, word_bounds: Ints, windows: Ints) -> Tensor:
         counts = np.diff(word_bounds)
         vectors = torch.empty(len(counts), len(self.layers), self.size, dtype=torch.bfloat16)
-        batches = padded_batches(self.tokenizer, pieces, word_bounds[windows], self.device, "Encoding")
+        batches = padded_batches(
+            self.tokenizer, pieces, word_bounds[windows], self.device, "Encoding"
+        )
         for batch, ids, mask in batches:
             with self._running:
-                states = self.model(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+                states = self.model(
+                    ids, attention_mask=mask, output_hidden_states=True
+                ).hidden_states
             words, _ = ranges(windows[batch], windows[batch + 1])
             firsts = np.arange(len(batch)) * ids.shape[1] + 1  # past each opening token
             slots, _ = ranges(firsts, firsts + np.diff(word_bounds[windows])[batch])
             index, offsets = (
-                torch.from_numpy(each).to(self.device) for each in (slots, bounds_of(counts[words])[:-1])
+                torch.from_numpy(each).to(self.device)
+                for each in (slots, bounds_of(counts[words])[:-1])
             )
             for column, layer in enumerate(self.layers):
-                means = torch.nn.functional.embedding_bag(index, states[layer].flatten(0, 1), offsets)
+                means = torch.nn.functional.embedding_bag(
+                    index, states[layer].flatten(0, 1), offsets
+                )
                 vectors[words, column] = means.to(vectors)
         return vectors
 
@@ -102,7 +113,9 @@ class Encoder:
         return PieceVectors.reduced(self.tokenizer.backend_tokenizer, embeddings)
 
     def state(self) -> State:
-        return State({"name": self.name, "layers": self.layers, "fingerprint": self.fingerprint}, {})
+        return State(
+            {"name": self.name, "layers": self.layers, "fingerprint": self.fingerprint}, {}
+        )
 
     @classmethod
     def from_state(cls, state: State, device: str | None = None) -> Self:

@@ -50,7 +50,9 @@ def padded_batches(
         columns, ends = np.arange(lengths[batch].max()), lengths[batch, None]
         ids = np.full((len(batch), len(columns)), tokenizer.pad_token_id)
         ids[:, 0] = tokenizer.cls_token_id
-        ids[(columns > 0) & (columns < ends - 1)] = pieces[ranges(bounds[batch], bounds[batch + 1])[0]]
+        ids[(columns > 0) & (columns < ends - 1)] = pieces[
+            ranges(bounds[batch], bounds[batch + 1])[0]
+        ]
         ids[columns == ends - 1] = tokenizer.sep_token_id
         yield batch, torch.from_numpy(ids).to(device), torch.from_numpy(columns < ends).to(device)
 
@@ -60,6 +62,6 @@ def whole_words(tokenizer: Any) -> list[str]:
     backend = tokenizer.backend_tokenizer
     spelled = [word.strip() for word in backend.decode_batch([[i] for i in range(len(tokenizer))])]
     words = [word for word in spelled if word.isalpha() and word.lower() != word.upper()]
-    return [word for word, ids in zip(words, split_words(backend, words), strict=True) if len(ids) == 1]
-
-
+    return [
+        word for word, ids in zip(words, split_words(backend, words), strict=True) if len(ids) == 1
+    ]

@@ -16,7 +16,9 @@ from probner.progress import log
 
 
 def load_tokenizer(name: str) -> Any:
-    load_config(name)  # fetched first, since a tokenizer loads as an empty one where files are missing
+    load_config(
+        name
+    )  # fetched first, since a tokenizer loads as an empty one where files are missing
     tokenizer = _load(transformers.AutoTokenizer, name)
     special = tokenizer.mask_token_id, tokenizer.cls_token_id, tokenizer.sep_token_id
     if None in special or not tokenizer.is_fast:
@@ -34,7 +36,9 @@ def load_config(name: str) -> Any:
 
 def load_model(loader: Any, name: str, device: torch.device, **options: Any) -> Any:
     """The model on `device`. Only the pooler, which nothing uses, may lack weights."""
-    model, report = _load(loader, name, dtype=fast_dtype(device), output_loading_info=True, **options)
+    model, report = _load(
+        loader, name, dtype=fast_dtype(device), output_loading_info=True, **options
+    )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ProbnerError(
             f"{name} has no weights for {missing[0]}: choose a masked language model with its head"
@@ -59,7 +63,9 @@ def fingerprint(model: Any, tokenizer: Any) -> str:
 def _load(loader: Any, name: str, **options: Any) -> Any:
     """Use the network only for what is not on disk, and never run a model's own code."""
     with _quiet(), suppress(OSError, ValueError):
-        return loader.from_pretrained(name, local_files_only=True, trust_remote_code=False, **options)
+        return loader.from_pretrained(
+            name, local_files_only=True, trust_remote_code=False, **options
+        )
     is_folder = Path(name).is_absolute() or Path(name).is_dir()
     try:
         log.info("Fetching %s", name)

@@ -54,7 +54,9 @@ class Prompter:
             self.model.base_model.register_forward_hook(keep_blanks),
             self.decoder.register_forward_pre_hook(record),
         ):
-            for batch, ids, mask in padded_batches(self.tokenizer, pieces, bounds, self.device, "Prompting"):  # noqa: B007
+            for batch, ids, mask in padded_batches(
+                self.tokenizer, pieces, bounds, self.device, "Prompting"
+            ):  # noqa: B007
                 self.model(ids, attention_mask=mask)
         return states
 

@@ -25,7 +25,9 @@ def names_vectors(choice: object) -> bool:
     if not isinstance(choice, str | PathLike):
         return False
     path = Path(choice)
-    return path.is_file() or path.suffix in {".txt", ".vec", ".bin", ".gz"} or bool(_senna_files(path))
+    return (
+        path.is_file() or path.suffix in {".txt", ".vec", ".bin", ".gz"} or bool(_senna_files(path))
+    )
 
 
 def read_vectors(choice: str | PathLike[str], needed: Iterable[str] = ()) -> WordVectors:
@@ -35,11 +37,15 @@ def read_vectors(choice: str | PathLike[str], needed: Iterable[str] = ()) -> Wor
         if not path.exists():
             raise ProbnerError("no such vector file")
         try:
-            table = _read_senna(*files) if (files := _senna_files(path)) else _read_with_gensim(path)
+            table = (
+                _read_senna(*files) if (files := _senna_files(path)) else _read_with_gensim(path)
+            )
         except ProbnerError:
             raise
         except (ValueError, EOFError, OSError, TypeError, IndexError, NotImplementedError) as error:
-            raise ProbnerError(f"these are not GloVe, word2vec, fastText or SENNA vectors ({error})") from error
+            raise ProbnerError(
+                f"these are not GloVe, word2vec, fastText or SENNA vectors ({error})"
+            ) from error
     rows = sorted({*range(min(KEPT_WORDS, len(table.words))), *map(table.find, needed)} - {-1})
     return WordVectors([table.words[row] for row in rows], table.vectors[rows])
 
@@ -49,13 +55,17 @@ def _senna_files(path: Path) -> list[Path]:
     for names in ("words.lst", "embeddings.txt"), ("hash/words.lst", "embeddings/embeddings.txt"):
         for folder in path, path.parent, path.parent.parent:
             files = [folder / name for name in names]
-            if path in {folder if folder == path else None, *files} and all(map(Path.is_file, files)):
+            if path in {folder if folder == path else None, *files} and all(
+                map(Path.is_file, files)
+            ):
                 return files
     return []
 
 
 def _read_senna(words: Path, vectors: Path) -> WordVectors:
-    table = WordVectors(words.read_text(encoding="utf-8").split(), np.loadtxt(vectors, np.float32, ndmin=2))
+    table = WordVectors(
+        words.read_text(encoding="utf-8").split(), np.loadtxt(vectors, np.float32, ndmin=2)
+    )
     if len(table.words) != len(table.vectors):
         raise ProbnerError(f"there are {len(table.words)} words for {len(table.vectors)} vectors")
     return table

@@ -95,7 +95,9 @@ class PieceVectors:
         counts = np.fromiter(map(len, pieces), np.int64, len(pieces))
         ids = torch.from_numpy(np.fromiter(chain.from_iterable(pieces), np.int64))
         offsets = torch.from_numpy(bounds_of(counts)[:-1])
-        sums = torch.nn.functional.embedding_bag(ids, torch.from_numpy(self.vectors), offsets, mode="sum")
+        sums = torch.nn.functional.embedding_bag(
+            ids, torch.from_numpy(self.vectors), offsets, mode="sum"
+        )
         found: Vectors = sums.float().numpy() / np.sqrt(counts, dtype=np.float32)[:, None]
         return found
 

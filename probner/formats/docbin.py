@@ -44,7 +44,9 @@ def _to_doc(document: Document, vocab: Vocab) -> Doc:
     text, tokens = document.text, fitted_to(tokens_of(document, "en"), document.entities)
     firsts = set(accumulate(tokens.sentence_lengths))
     words, spaces, opens, position = [], [], [], 0
-    for word, (start, end) in enumerate([*zip(tokens.starts, tokens.ends, strict=True), (len(text),) * 2]):
+    for word, (start, end) in enumerate(
+        [*zip(tokens.starts, tokens.ends, strict=True), (len(text),) * 2]
+    ):
         for piece, first in (text[position:start], False), (text[start:end], word in firsts):
             if piece:
                 words.append(piece)

@@ -20,7 +20,9 @@ header { color: #666; font-size: .8rem }
 
 def article(document: Document, palette: dict[str, int] | None = None) -> str:
     """A document under a line of its other fields."""
-    fields = [f"{name}: {value}" for name, value in document.fields.items() if value != document.text]
+    fields = [
+        f"{name}: {value}" for name, value in document.fields.items() if value != document.text
+    ]
     header = f"<header>{escape(' · '.join(fields))}</header>" if fields else ""
     return f"<article>{header}{highlighted(document, palette)}</article>\n"
 

@@ -45,7 +45,13 @@ def write(documents: Iterable[Document], stream: IO[str]) -> None:
                 "from_name": "label",
                 "to_name": "text",
                 "type": "labels",
-                "value": {"start": start, "end": end, "text": text, "labels": [label], "score": score},
+                "value": {
+                    "start": start,
+                    "end": end,
+                    "text": text,
+                    "labels": [label],
+                    "score": score,
+                },
             }
             for start, end, text, label, score in document.entities
         ]

@@ -59,7 +59,8 @@ def _folder_files(folder: Path) -> list[Path]:
     visible = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     readable = [path for path in visible if extension(path) in FORMATS]
     if not readable:
@@ -75,7 +76,9 @@ def extension(path: Path) -> str:
 
 def _format_of(path: Path, chosen: str | None) -> str:
     if chosen is not None and chosen.lower() not in FORMATS:
-        raise ProbnerError(f"unknown format {chosen!r}: choose txt, jsonl, json, csv, conll or spacy")
+        raise ProbnerError(
+            f"unknown format {chosen!r}: choose txt, jsonl, json, csv, conll or spacy"
+        )
     return FORMATS.get((chosen or extension(path)).lower(), "txt")
 
 

@@ -24,7 +24,9 @@ def choose_text_field(sample: Sequence[Mapping[str, Any]], wanted: str | None) -
         if same_name(name, wanted or "text"):
             return name
     if wanted:
-        raise ProbnerError(f"no field is called {wanted!r}: set --text-column to one of {_list(names)}")
+        raise ProbnerError(
+            f"no field is called {wanted!r}: set --text-column to one of {_list(names)}"
+        )
     mean_words = {}
     for name in names:
         texts = [text for record in sample if isinstance(text := record.get(name), str) and text]
@@ -33,7 +35,9 @@ def choose_text_field(sample: Sequence[Mapping[str, Any]], wanted: str | None) -
     candidates = [name for name, mean in mean_words.items() if mean >= PROSE_WORDS]
     candidates = candidates or list(mean_words) or names
     if len(candidates) != 1:
-        raise ProbnerError(f"which field holds the text? Set --text-column to one of {_list(candidates)}")
+        raise ProbnerError(
+            f"which field holds the text? Set --text-column to one of {_list(candidates)}"
+        )
     return candidates[0]
 
 
@@ -75,7 +79,10 @@ def checked_entities(text: str, items: Iterable[Mapping[str, Any]]) -> list[Enti
             case _:
                 raise ProbnerError(f"an entity needs a start, an end and a label: {item!r:.80}")
         stated = str(item.get("text", found)).replace("\\n", "\n")
-        if not 0 <= start < end <= len(text) or stated.split() != found.replace("\\n", "\n").split():
+        if (
+            not 0 <= start < end <= len(text)
+            or stated.split() != found.replace("\\n", "\n").split()
+        ):
             raise ProbnerError(f"the offsets of {item!r:.80} point at {found[:40]!r}: correct them")
         start, found = end - len(found.lstrip()), found.strip()
         if found:

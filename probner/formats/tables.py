@@ -56,7 +56,9 @@ def _rows(stream: IO[str], separator: str) -> Iterator[tuple[int, list[str]]]:
             taken.append(line)
             yield line
 
-    reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=separator in ",;")
+    reader = csv.reader(
+        lines(), delimiter=separator, strict=True, skipinitialspace=separator in ",;"
+    )
     while True:
         number = reader.line_num + 1
         taken.clear()
@@ -65,7 +67,9 @@ def _rows(stream: IO[str], separator: str) -> Iterator[tuple[int, list[str]]]:
         except csv.Error as error:
             # Files that do not quote at all may still start a cell with a quotation.
             if len(taken) > 1 or separator in ",;" or taken[0].count('"') % 2:
-                raise ProbnerError(f"line {number} has a quote that is not closed or doubled") from error
+                raise ProbnerError(
+                    f"line {number} has a quote that is not closed or doubled"
+                ) from error
             row = taken[0].rstrip("\r\n").split(separator)
         if row is None:
             return

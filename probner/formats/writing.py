@@ -35,7 +35,9 @@ def choose_format(path: Path | None, chosen: str | None) -> str:
 
 
 def write_documents(
-    documents: Iterable[Document], path: str | PathLike[str] | None = None, format: str | None = None
+    documents: Iterable[Document],
+    path: str | PathLike[str] | None = None,
+    format: str | None = None,
 ) -> None:
     """Write to standard output, or to a file that appears only once it is whole."""
     target = None if path is None else Path(path)
@@ -50,7 +52,9 @@ def write_documents(
             docbin.write(documents, draft)
         else:
             with draft.open("wb") as raw:  # Excel needs the byte order mark to read UTF-8
-                _write_text(documents, raw, kind, "utf-8-sig" if kind in {"csv", "tsv"} else "utf-8")
+                _write_text(
+                    documents, raw, kind, "utf-8-sig" if kind in {"csv", "tsv"} else "utf-8"
+                )
 
 
 def _write_text(documents: Iterable[Document], raw: IO[bytes], kind: str, encoding: str) -> None:

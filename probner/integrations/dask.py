@@ -78,12 +78,18 @@ def connect(scheduler: str | None = None, workers: int = 1) -> Iterator[Client]:
         try:
             client = Client(cluster, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise ProbnerError(f"no Dask scheduler answers at {scheduler}: check the address") from error
+            raise ProbnerError(
+                f"no Dask scheduler answers at {scheduler}: check the address"
+            ) from error
         yield stack.enter_context(client)
 
 
 def stream_on(
-    client: Client, recognizer: Recognizer, texts: Iterable[Any], parts: Path, min_score: float = 0.0
+    client: Client,
+    recognizer: Recognizer,
+    texts: Iterable[Any],
+    parts: Path,
+    min_score: float = 0.0,
 ) -> Iterator[Document]:
     """As `Recognizer.stream`. Finished batches are kept in `parts`, and a rerun skips them."""
     files = storage.to_files(recognizer.model_, {})
@@ -98,7 +104,9 @@ def stream_on(
             part = parts / f"{hashlib.sha256(identity + content).hexdigest()}.entities"
             used.add(part)
             skipped += part.exists()
-            future = None if part.exists() else client.submit(_tag, plugin, bare, min_score, pure=False)
+            future = (
+                None if part.exists() else client.submit(_tag, plugin, bare, min_score, pure=False)
+            )
             pending.append((batch, part, future))
             while len(pending) > BATCHES_PER_THREAD * max(1, sum(client.nthreads().values())):
                 yield from _finished(*pending.popleft())
@@ -117,4 +125,6 @@ def _finished(batch: list[Document], part: Path, future: Any) -> Iterator[Docume
         with replacing(part) as draft:
             draft.write_text(future.result())
     for document, entities in zip(batch, json.loads(part.read_text()), strict=True):
-        yield Document(document.text, [Entity(*each) for each in entities], document.fields, document.tokens)
+        yield Document(
+            document.text, [Entity(*each) for each in entities], document.fields, document.tokens
+        )

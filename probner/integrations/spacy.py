@@ -58,5 +58,7 @@ class EntityComponent:
 
 
 @Language.factory("probner", default_config={"model": None, "min_score": 0.0}, assigns=["doc.ents"])
-def make_component(nlp: Language, name: str, model: str | None, min_score: float) -> EntityComponent:
+def make_component(
+    nlp: Language, name: str, model: str | None, min_score: float
+) -> EntityComponent:
     return EntityComponent(model, min_score)

@@ -31,9 +31,15 @@ class Language:
 
     def __post_init__(self) -> None:
         slots = [template.split() for template in self.templates]
-        if not slots or any(words.count("{mention}") * words.count("{blank}") != 1 for words in slots):
+        if not slots or any(
+            words.count("{mention}") * words.count("{blank}") != 1 for words in slots
+        ):
             raise ProbnerError("each template needs {mention} and {blank} once, as separate words")
-        lists = [self.articles, *self.background.values(), *(t.get("words") for t in self.types.values())]
+        lists = [
+            self.articles,
+            *self.background.values(),
+            *(t.get("words") for t in self.types.values()),
+        ]
         if not all(isinstance(words, str) for words in lists):
             raise ProbnerError("articles, backgrounds and each type's words are strings of words")
 
@@ -94,5 +100,7 @@ def detect_language(texts: Iterable[str]) -> str:
     from py3langid import classify
 
     texts = list(texts)
-    sample = " ".join(text[: max(300, 30_000 // len(texts))] for text in texts[:: len(texts) // 300 + 1])
+    sample = " ".join(
+        text[: max(300, 30_000 // len(texts))] for text in texts[:: len(texts) // 300 + 1]
+    )
     return str(classify(sample.lower().encode(errors="replace"))[0])

@@ -30,20 +30,28 @@ class EntityType:
 
 def parse_types(choice: Any) -> list[EntityType]:
     """Types from comma-separated names, a list, a mapping like the TOML file's, or that file."""
-    if isinstance(choice, PurePath) or (isinstance(choice, str) and choice.lower().endswith(".toml")):
+    if isinstance(choice, PurePath) or (
+        isinstance(choice, str) and choice.lower().endswith(".toml")
+    ):
         with located(choice):
             return parse_types(read_toml(Path(choice)))
     if isinstance(choice, Mapping):
         types = [_from_table(label, table) for label, table in choice.items()]
     else:
         items = _listed(choice) if isinstance(choice, str) else choice
-        types = [item if isinstance(item, EntityType) else EntityType(item.strip()) for item in items]
+        types = [
+            item if isinstance(item, EntityType) else EntityType(item.strip()) for item in items
+        ]
     keys = [canonical(each.label) for each in types]
     if not types or not all(keys):
         raise ProbnerError('name at least one type, as in --types "band,album"')
     if len(types) > MAX_TYPES:
-        raise ProbnerError(f"{len(types)} types are over the limit of {MAX_TYPES}: fit several models")
-    if repeated := [each.label for each, key in zip(types, keys, strict=True) if keys.count(key) > 1]:
+        raise ProbnerError(
+            f"{len(types)} types are over the limit of {MAX_TYPES}: fit several models"
+        )
+    if repeated := [
+        each.label for each, key in zip(types, keys, strict=True) if keys.count(key) > 1
+    ]:
         raise ProbnerError(f"the type {repeated[-1]!r} is named twice: keep one")
     return sorted(types, key=lambda each: canonical(each.label))
 
@@ -70,9 +78,16 @@ def _listed(text: str) -> list[str]:
 
 def _from_table(label: str, table: Any) -> EntityType:
     table = table if isinstance(table, Mapping) else {"words": table}
-    lists = {str(key).lower(): _listed(items) if isinstance(items, str) else items for key, items in table.items()}
+    lists = {
+        str(key).lower(): _listed(items) if isinstance(items, str) else items
+        for key, items in table.items()
+    }
     for key, items in lists.items():
-        is_text = isinstance(items, Iterable) and all(isinstance(i, str) and i.strip() for i in items)
+        is_text = isinstance(items, Iterable) and all(
+            isinstance(i, str) and i.strip() for i in items
+        )
         if key not in {"words", "examples"} or not is_text:
-            raise ProbnerError(f"{label}.{key}: a type takes `words` and `examples`, as lists of text")
+            raise ProbnerError(
+                f"{label}.{key}: a type takes `words` and `examples`, as lists of text"
+            )
     return EntityType(label, tuple(lists.get("words", ())), tuple(lists.get("examples", ())))

@@ -15,13 +15,13 @@ from probner.embeddings.reduction import principal_components
 from probner.errors import ProbnerError
 from probner.kernels.chain import Floats
 from probner.language import EntityType, Language
-from probner.models.ghmm import GaussianHMM
 from probner.pipeline.labelling import MIN_MENTIONS, Labelling, Parts, require_mentions
 from probner.progress import log
 from probner.stages import discovery, examples, terms
 from probner.stages.connectors import join_connectors
 from probner.stages.hints import PROMPTS, Questioner, normalised
 from probner.stages.mentions import Mentions, pooled
+from probner.stages.name_prior import firmed
 from probner.stages.phrases import find_phrases
 from probner.stages.prompts import mention_prompts, sample_of, varied_sample
 from probner.stages.spans import find_names
@@ -50,18 +50,28 @@ class DefaultRecipe:
         size = min(WORD_COMPONENTS, max(2, len(self.vectors) // 20))
         self.components = principal_components(self.vectors[:, -1], size)
 
-    def names(self, prior: Floats, model: GaussianHMM) -> Spans:
-        """The names, given each word's prior [N] of being in one."""
+    def names(self, prior: Floats, guessed: bool = False) -> Spans:
+        """The names, given each word's prior [N] of being in one, which case may have only `guessed`."""
         log.info("Finding names")
-        found = find_names(self.sentences, self.components, prior, self.parts.fitter, model)
-        joined = join_connectors(self.sentences, found.spans, self.vectors[:, -1], self.components)
+        if guessed:
+            prior = firmed(prior, self.components)
+        found = find_names(
+            self.sentences, self.components, prior, self.parts.fitter, self.parts.span_model
+        )
+        names = found.spans
+        if guessed:  # B and I then drift toward first names and surnames, so only their runs count
+            names = Spans.from_tags(2 * (names.to_tags(len(prior)) > 0), self.sentences.bounds)
+        joined = join_connectors(self.sentences, names, self.vectors[:, -1], self.components)
         self.stages |= {"prior": prior, "spans": found, "names": joined}
         return joined
 
     def typed(self, names: Spans, types: list[EntityType]) -> Labelling:
         """Label the names, and any noun phrases, with the types that were asked for."""
         log.info("Typing %d names", len(names))
-        questioner, seed = Questioner.about(types, self.language, self.prompter), self.parts.fitter.seed
+        questioner, seed = (
+            Questioner.about(types, self.language, self.prompter),
+            self.parts.fitter.seed,
+        )
         evidence, phrases = questioner.ask(self.sentences, names, seed), names[np.arange(0)]
         common = torch.zeros(len(questioner.kinds), dtype=torch.bool)
         if self.language.articles and not all(each.general for each in types):
@@ -96,7 +106,9 @@ class DefaultRecipe:
         asked = sample_of(len(names), PROMPTS, seed)
         asked = asked[varied_sample(mentions.strings[asked], discovery.REPEATS, PROMPTS, seed)]
         states = self.prompter.states(mention_prompts(self.sentences, names[asked], self.language))
-        hints = discovery.discover(mentions, asked, states, self.prompter, self.language, count, seed)
+        hints = discovery.discover(
+            mentions, asked, states, self.prompter, self.language, count, seed
+        )
         labels = hints.shape[1] - 1
         spans = self._assigned(mentions, hints, torch.arange(labels + 1), labels)
         named = discovery.readable_names(self.prompter, states, spans.labels[asked], labels)
@@ -107,9 +119,13 @@ class DefaultRecipe:
         is_phrase = np.arange(len(names) + len(phrases)) >= len(names)
         return Mentions(self.sentences, self.vectors, concatenated(names, phrases), is_phrase)
 
-    def _assigned(self, mentions: Mentions, hints: Tensor, owners: Tensor, label_count: int) -> Spans:
+    def _assigned(
+        self, mentions: Mentions, hints: Tensor, owners: Tensor, label_count: int
+    ) -> Spans:
         """The mentions, each with the best of its components' `owners`; those past the labels are rejected."""
-        typing = type_mentions(mentions, hints, self.parts.fitter, self.parts.type_model, self.parts.prior)
+        typing = type_mentions(
+            mentions, hints, self.parts.fitter, self.parts.type_model, self.parts.prior
+        )
         self.stages |= {"mentions": mentions, "types": typing}
         scores, best = (typing.posteriors @ torch.nn.functional.one_hot(owners).float()).max(1)
         labels = np.where(best < label_count, best, terms.REJECTED)
@@ -127,6 +143,12 @@ class DefaultRecipe:
 
     def _with_examples(self, found: Labelling, given: list[tuple[int, list[str]]]) -> Labelling:
         """Add sentences that hold the examples, so that the tagger learns those too."""
-        made, spans, origins = examples.substituted(given, self.sentences, found.spans, self.parts.fitter.seed)
-        tags = np.where(origins < 0, spans.to_tags(len(origins)), found.spans.to_tags(len(self.vectors))[origins])
+        made, spans, origins = examples.substituted(
+            given, self.sentences, found.spans, self.parts.fitter.seed
+        )
+        tags = np.where(
+            origins < 0,
+            spans.to_tags(len(origins)),
+            found.spans.to_tags(len(self.vectors))[origins],
+        )
         return replace(found, extra=[(made, Spans.from_tags(tags, made.bounds))])

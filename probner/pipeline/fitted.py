@@ -47,7 +47,9 @@ class Fitted:
 
 def found_types(labels: Sequence[str], sentences: Sentences, spans: Spans) -> list[FoundType]:
     """Each label with its count and its most frequent mentions."""
-    mentions = [Counter(spans[spans.labels == k].texts(sentences.words)) for k in range(len(labels))]
+    mentions = [
+        Counter(spans[spans.labels == k].texts(sentences.words)) for k in range(len(labels))
+    ]
     return [
         FoundType(label, texts.total(), [text for text, _ in texts.most_common(EXAMPLES)])
         for label, texts in zip(labels, mentions, strict=True)

@@ -38,17 +38,25 @@ def label_as_in_paper(sources: Sources, parts: Parts, count: int | str) -> Label
     table = torch.from_numpy(for_spans)
     dictionary = paper.coarse_dictionary(words, table, fitter.seed)
     table = whitened(principal_components(table, table.shape[1]))
-    found = paper.fit_until_drift(sentences, table, dictionary, fitter, parts.span_model or paper.span_model())
-    names = paper.merge_phrases(sentences, paper.filter_single_words(sentences, found.spans, dictionary))
+    found = paper.fit_until_drift(
+        sentences, table, dictionary, fitter, parts.span_model or paper.span_model()
+    )
+    names = paper.merge_phrases(
+        sentences, paper.filter_single_words(sentences, found.spans, dictionary)
+    )
     require_mentions(len(names))
 
     log.info("Clustering %d names", len(names))
     directions = normalize(torch.from_numpy(for_types - for_types.mean(0)))[rows]
     start = paper.warm_start(sentences, directions, names, count, fitter.seed)
-    data = Points(fitter.tensor(WORD_LENGTH * paper.span_vectors(directions, names)), fitter.tensor(start))
+    data = Points(
+        fitter.tensor(WORD_LENGTH * paper.span_vectors(directions, names)), fitter.tensor(start)
+    )
     model = parts.type_model(count, parts.prior)
     # The method chosen fits the GHMM; the DAGMM can only be fitted by gradients.
-    result = (fitter if isinstance(model, ClosedForm) else replace(fitter, method=None)).fit(model, data)
+    result = (fitter if isinstance(model, ClosedForm) else replace(fitter, method=None)).fit(
+        model, data
+    )
     typing = Typing(result.model.marginals(data).cpu(), result, data)
 
     clustered = Spans.from_tags(2 * dictionary[rows], sentences.bounds)

@@ -24,7 +24,9 @@ def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     size = 0
     for document in documents:
-        if batch and (size + len(document.text) > BATCH_CHARACTERS or len(batch) == BATCH_DOCUMENTS):
+        if batch and (
+            size + len(document.text) > BATCH_CHARACTERS or len(batch) == BATCH_DOCUMENTS
+        ):
             yield batch
             batch, size = [], 0
         batch.append(document)
@@ -37,7 +39,9 @@ def tag_sentences(tagger: Tagger, sentences: Sentences, merged: list[int] | None
     """Decode any number of sentences in bounded memory."""
     # IdentiFinder holds a K x K matrix for each word.
     words = RUN_WORDS * 9 // max(9, 2 * len(tagger.labels) + 1)
-    parts = [decode(tagger.chain(run), merged).shifted(offset) for run, offset in sentences.runs(words)]
+    parts = [
+        decode(tagger.chain(run), merged).shifted(offset) for run, offset in sentences.runs(words)
+    ]
     return concatenated(Spans.untyped(np.arange(0), np.arange(0)), *parts)
 
 
@@ -68,5 +72,7 @@ def mention_map(fitted: Fitted, documents: list[Document]) -> list[tuple[Entity,
             logs -= logs.mean(0)
             places = logs @ np.linalg.eigh(logs.T @ logs).eigenvectors[:, :-3:-1]
             entities = (e for found in to_entities(spans, names, texts, tokens) for e in found)
-            return [(entity, x, y) for entity, (x, y) in zip(entities, places.tolist(), strict=True)]
+            return [
+                (entity, x, y) for entity, (x, y) in zip(entities, places.tolist(), strict=True)
+            ]
     return []

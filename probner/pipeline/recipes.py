@@ -24,7 +24,6 @@ from probner.progress import log
 from probner.refine.swapping import swapped
 from probner.refine.tagger import Inputs, NeuralTagger
 from probner.stages import name_prior
-from probner.stages.spans import span_model
 from probner.tagging import decode
 
 # The stages hold each word's contextual vectors, at 3 kB a word. Distilling holds none.
@@ -51,7 +50,12 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
     sample.require(MIN_WORDS)
     language = language or load_language(detect_language(piece.text for piece in sample.pieces))
     sentences, share = sample.sentences(language.code, STAGE_WORDS)
-    log.info("Fitting on %s words, %s, in %s", f"{len(sentences.words):,}", _portion(share), language.code)
+    log.info(
+        "Fitting on %s words, %s, in %s",
+        f"{len(sentences.words):,}",
+        _portion(share),
+        language.code,
+    )
 
     sources = Sources(sentences, language, settings)
     if is_paper:
@@ -71,7 +75,9 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
             sentences, share = sample.sentences(language.code, DISTILLED_WORDS)
             spans = tag_sentences(tagger, sentences)
         log.info("Distilling over %s words, %s", f"{len(sentences.words):,}", _portion(share))
-        taught = _with_swaps(Labelling(sources.casing.restore(sentences), spans, found.labels), found, settings.seed)
+        taught = _with_swaps(
+            Labelling(sources.casing.restore(sentences), spans, found.labels), found, settings.seed
+        )
         regimen = taggers.Regimen.chosen(replace(settings, selector=None), taggers.DISTILLATION)
         inputs = Inputs(sources.tagger_table())
         tagger, histories["distillation"], spans = _refine(taught, inputs, regimen)
@@ -80,22 +86,30 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
     types = found_types(found.labels, sentences, spans)
     for each in types:
         if not each.count:
-            log.warning("No mention of %r was found: try another noun for it, or give examples", each.name)
-    return Fitted(tagger, types, language.code, len(sentences.words), histories, sources.name, stages)
+            log.warning(
+                "No mention of %r was found: try another noun for it, or give examples", each.name
+            )
+    return Fitted(
+        tagger, types, language.code, len(sentences.words), histories, sources.name, stages
+    )
 
 
 def _label_by_default(
     sources: Sources, parts: Parts, asked: list[EntityType] | None, discover: int | str | None
 ) -> Labelling:
     if sources.is_static:
-        raise ProbnerError("static vectors cannot answer prompts: use --recipe paper, or an encoder")
+        raise ProbnerError(
+            "static vectors cannot answer prompts: use --recipe paper, or an encoder"
+        )
     sentences, language = sources.restored, sources.language
     if sources.caseless:
         prior = name_prior.from_vocabulary(sentences, sources.cased_tokenizer)
     else:
-        prior = name_prior.from_capitals(sentences, sources.casing.doubtful(sources.sentences), language)
+        prior = name_prior.from_capitals(
+            sentences, sources.casing.doubtful(sources.sentences), language
+        )
     recipe = DefaultRecipe(sentences, language, sources.encoder, parts)
-    names = recipe.names(prior, parts.span_model or span_model(sources.caseless))
+    names = recipe.names(prior, guessed=sources.caseless or language.capitalised_nouns)
     if discover is not None:
         return recipe.discovered(names, discover)
     return recipe.typed(names, resolve_types(asked, language))
@@ -108,7 +122,10 @@ def _refine(
     log.info("Training the tagger on %d mentions", len(found.spans))
     sentences, spans, vectors = found.sentences, found.spans, found.vectors
     for made, theirs in found.extra:
-        sentences, spans = sentences + made, concatenated(spans, theirs.shifted(len(sentences.words)))
+        sentences, spans = (
+            sentences + made,
+            concatenated(spans, theirs.shifted(len(sentences.words))),
+        )
         if inputs.encoder is not None and vectors is not None:
             vectors = torch.cat([vectors, inputs.encoder.encode(made)])
     features = inputs.features(sentences, vectors)

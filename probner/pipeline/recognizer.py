@@ -83,7 +83,9 @@ class Recognizer(Settings):
         from probner.display.report import Summary, write_report
 
         summary = Summary.of(self.stream(texts), self.types_)
-        write_report(Path(path), summary, mention_map(self.model_, summary.shown), self.model_.histories)
+        write_report(
+            Path(path), summary, mention_map(self.model_, summary.shown), self.model_.histories
+        )
 
     @property
     def types_(self) -> dict[str, FoundType]:
@@ -103,7 +105,9 @@ class Recognizer(Settings):
         """Rename types without a refit. Types given one name merge, and None drops a type."""
         fitted = self._fitted()
         if unknown := [name for name in names if name not in self.types_]:
-            raise ProbnerError(f"no type is called {unknown[0]!r}: the types are {', '.join(self.types_)}")
+            raise ProbnerError(
+                f"no type is called {unknown[0]!r}: the types are {', '.join(self.types_)}"
+            )
         if any(name is not None and not name.strip() for name in names.values()):
             raise ProbnerError("a type's new name cannot be empty")
         types = [replace(t, name=names.get(t.name or "", t.name)) for t in fitted.types]
@@ -122,7 +126,9 @@ class Recognizer(Settings):
     ) -> Self:
         """Read a model, running no code from it. `embeddings` locates an encoder that has moved."""
         fitted, settings = storage.load(Path(folder), device, embeddings)
-        known = {field.name: settings[field.name] for field in fields(cls) if field.name in settings}
+        known = {
+            field.name: settings[field.name] for field in fields(cls) if field.name in settings
+        }
         recognizer = cls(**known | {"device": device})
         recognizer.model_ = fitted
         return recognizer
@@ -144,7 +150,9 @@ class Recognizer(Settings):
         return Tags(None, TargetTags(False), input_tags=InputTags(two_d_array=False, string=True))
 
     def __repr__(self) -> str:
-        changed = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
+        changed = [
+            field.name for field in fields(self) if getattr(self, field.name) != field.default
+        ]
         return f"Recognizer({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
 
     def _fitted(self) -> Fitted:

@@ -37,7 +37,9 @@ class Sample:
             while held - len(heap[0][2].text) > words * CHARACTERS_PER_WORD:
                 held -= len(heapq.heappop(heap)[2].text)
         heap.sort(key=lambda entry: entry[1])
-        return cls([piece for *_, piece in heap], [-rank for rank, *_ in heap], held / max(total, 1))
+        return cls(
+            [piece for *_, piece in heap], [-rank for rank, *_ in heap], held / max(total, 1)
+        )
 
     def require(self, words: int) -> None:
         count = sum(len(piece.text.split(None, words)) for piece in self.pieces)
@@ -56,7 +58,9 @@ class Sample:
                 count += len(tokens[number].starts)
         texts = [self.pieces[number].text for number in sorted(tokens)]
         share = sum(map(len, texts)) / max(1, sum(len(piece.text) for piece in self.pieces))
-        return to_sentences(texts, [tokens[number] for number in sorted(tokens)]), share * self.share
+        return to_sentences(
+            texts, [tokens[number] for number in sorted(tokens)]
+        ), share * self.share
 
 
 def _pieces(document: Document) -> Iterator[Document]:

@@ -36,7 +36,9 @@ class Sources:
     @property
     def name(self) -> str:
         choice = self.settings.embeddings
-        return str(self.settings.recorded()["embeddings"]) if _is_table(choice) else self.encoder.name
+        return (
+            str(self.settings.recorded()["embeddings"]) if _is_table(choice) else self.encoder.name
+        )
 
     @cached_property
     def encoder(self) -> "Encoder":
@@ -55,13 +57,19 @@ class Sources:
         from probner.embeddings.pretrained import load_tokenizer
 
         own = self.encoder.tokenizer
-        return own if own.tokenize("The") != own.tokenize("the") else load_tokenizer(self.language.encoder)
+        return (
+            own
+            if own.tokenize("The") != own.tokenize("the")
+            else load_tokenizer(self.language.encoder)
+        )
 
     @cached_property
     def casing(self) -> Casing:
         from probner.embeddings.pieces import whole_words
 
-        return Casing.learn(self.sentences, [] if self.is_static else whole_words(self.cased_tokenizer))
+        return Casing.learn(
+            self.sentences, [] if self.is_static else whole_words(self.cased_tokenizer)
+        )
 
     @cached_property
     def restored(self) -> Sentences:

@@ -33,7 +33,9 @@ def check_target(folder: Path) -> None:
     if not folder.exists():
         nearest = next(parent for parent in folder.resolve().parents if parent.exists())
         if not nearest.is_dir():
-            raise ProbnerError(f"{nearest} is a file, so {folder} cannot be made: choose another path")
+            raise ProbnerError(
+                f"{nearest} is a file, so {folder} cannot be made: choose another path"
+            )
         return
     if folder.is_dir() and all(_is_own(path) for path in folder.iterdir()):
         return
@@ -89,7 +91,9 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
         raise ProbnerError(f"{folder} is not a probner model: make one with `probner fit`")
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT or not WEIGHTS.fullmatch(_current(manifest, folder)["weights"]):
+        if manifest["format"] != FORMAT or not WEIGHTS.fullmatch(
+            _current(manifest, folder)["weights"]
+        ):
             raise ValueError("its manifest is not probner's")
         weights = (folder / manifest["weights"]).read_bytes()
         if _weights_name(weights) != manifest["weights"]:
@@ -98,14 +102,25 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
             manifest["tagger"]["encoder"]["name"] = manifest["embeddings"] = embeddings
         state = State(manifest["tagger"], safetensors.numpy.load(weights))
         tagger = _tagger_class(manifest["kind"]).from_state(state, device)
-        types = [FoundType(**found) for found, _ in zip(manifest["types"], tagger.labels, strict=True)]
+        types = [
+            FoundType(**found) for found, _ in zip(manifest["types"], tagger.labels, strict=True)
+        ]
         record = (manifest[key] for key in ("language", "words", "histories", "embeddings"))
         return Fitted(tagger, types, *record), dict(manifest["settings"])
     except ProbnerError:
         raise
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
+    except (
+        FileNotFoundError,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+    ) as error:
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise ProbnerError(f"the model {folder} is damaged ({cause}): restore it, or fit again") from error
+        raise ProbnerError(
+            f"the model {folder} is damaged ({cause}): restore it, or fit again"
+        ) from error
 
 
 def _current(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:

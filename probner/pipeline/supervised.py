@@ -30,7 +30,9 @@ def train_labelled(documents: list[Document], settings: Settings) -> Fitted:
         raise ProbnerError(f"{len(labels)} labels are over the limit of {MAX_TYPES}: merge some")
     types = found_types(labels, sentences, spans)
     if kind == "identifinder":
-        return Fitted(IdentiFinder.estimate(sentences, spans, labels), types, code, len(sentences.words), {})
+        return Fitted(
+            IdentiFinder.estimate(sentences, spans, labels), types, code, len(sentences.words), {}
+        )
     tagger, history, name = _train_neural(kind, sentences, spans, labels, language, settings)
     return Fitted(tagger, types, code, len(sentences.words), {"tagger": history}, name)
 
@@ -41,7 +43,12 @@ def _checked(document: Document) -> Document:
 
 
 def _train_neural(
-    kind: str, sentences: Sentences, spans: Spans, labels: list[str], language: Language, settings: Settings
+    kind: str,
+    sentences: Sentences,
+    spans: Spans,
+    labels: list[str],
+    language: Language,
+    settings: Settings,
 ) -> tuple["NeuralTagger", list[float], str]:
     from probner.pipeline import taggers
     from probner.pipeline.sources import Sources

@@ -37,7 +37,12 @@ class Features:
     def select(self, chosen: Ints, compact: bool = False) -> tuple["Features", Ints]:
         """Some sentences, and where their words stand. `compact` drops the tables' unused rows."""
         positions, bounds = ranges(self.bounds[chosen], self.bounds[chosen + 1])
-        rows, shapes, characters, static = self.rows[positions], self.shapes, self.characters, self.static
+        rows, shapes, characters, static = (
+            self.rows[positions],
+            self.shapes,
+            self.characters,
+            self.static,
+        )
         if compact:
             used, rows = np.unique(rows, return_inverse=True)
             shapes, characters, static = shapes[used], _take(characters, used), _take(static, used)

@@ -95,7 +95,9 @@ class Network(nn.Module):
         ):
             slots = torch.from_numpy(step * count + sentence).to(self.device)
             padded = words.new_zeros(longest * count, words.shape[1]).index_copy_(0, slots, words)
-            halves.append(lstm(padded.view(longest, count, -1))[0].flatten(0, 1).index_select(0, slots))
+            halves.append(
+                lstm(padded.view(longest, count, -1))[0].flatten(0, 1).index_select(0, slots)
+            )
         return torch.cat(halves, 1)
 
 

@@ -69,7 +69,9 @@ class PolicySelector:
     ) -> None:
         bias = self._bias(states @ weights)
         gradient, earned = np.zeros_like(weights), []
-        for sentence, noise in zip(rng.permutation(len(states)), rng.random(len(states)), strict=True):
+        for sentence, noise in zip(
+            rng.permutation(len(states)), rng.random(len(states)), strict=True
+        ):
             probability = _sigmoid(states[sentence] @ weights + bias)  # eq. 16
             selected = noise < probability
             gradient += (selected - probability) * states[sentence]
@@ -82,7 +84,9 @@ class PolicySelector:
         low, high = -100.0, 100.0
         for _ in range(30):
             middle = (low + high) / 2
-            low, high = (middle, high) if _sigmoid(logits + middle).mean() < self.keep else (low, middle)
+            low, high = (
+                (middle, high) if _sigmoid(logits + middle).mean() < self.keep else (low, middle)
+            )
         return low
 
 

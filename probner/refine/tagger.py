@@ -97,7 +97,9 @@ class NeuralTagger:
             encoder = Encoder.from_state(state.part("encoder"), device)
         with seeded(0):
             network = Network(Sizes(**state.config["sizes"]))
-        network.load_state_dict({name: torch.tensor(state.arrays[name]) for name in network.state_dict()})
+        network.load_state_dict(
+            {name: torch.tensor(state.arrays[name]) for name in network.state_dict()}
+        )
         network = network.to(resolve_device(device)).eval()
         return cls(state.config["labels"], Inputs(table, encoder, casing), network)
 

@@ -63,7 +63,9 @@ def train(
     relabels the others, which are candidates again in the next round.
     """
     rng, lengths = np.random.default_rng(seed), np.diff(features.bounds)
-    epochs = max(training.epochs, math.ceil(training.min_steps / math.ceil(len(tags) / training.batch_words)))
+    epochs = max(
+        training.epochs, math.ceil(training.min_steps / math.ceil(len(tags) / training.batch_words))
+    )
     make = torch.optim.Adam if training.optimiser == "adam" else torch.optim.SGD
     optimiser = make(network.parameters(), training.learning_rate, fused=True)
     selected, history = np.ones(len(lengths), bool), []

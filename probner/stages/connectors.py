@@ -15,7 +15,9 @@ EVEN_ODDS = 1.5
 MIN_GAPS = 200  # to fit a mixture; with fewer, the clues decide alone
 
 
-def join_connectors(sentences: Sentences, names: Spans, vectors: Tensor, components: Tensor) -> Spans:
+def join_connectors(
+    sentences: Sentences, names: Spans, vectors: Tensor, components: Tensor
+) -> Spans:
     """Join neighbouring names where the short gap between them looks like part of a name.
 
     The clues are how alike each pair of neighbours across the gap is, and how much the gap's own

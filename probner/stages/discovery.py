@@ -20,7 +20,9 @@ from probner.stages.views import VIEW_SIZE, as_view, consensus, neighbours, shar
 
 PREDICTED_WORDS = 1500
 REPEATS = 6  # of one spelling among the mentions clustered, so that none makes a type of its own
-BACKGROUND_EVEN = 0.03  # the probability of background words at which a mention is as likely out as in
+BACKGROUND_EVEN = (
+    0.03  # the probability of background words at which a mention is as likely out as in
+)
 DOUBT = 0.2  # how far hints are drawn toward their mean, so that the type model can differ
 MOST_TYPES = 12  # the truncation of the Dirichlet process
 SMALLEST_TYPE = 0.04  # as a share of the mentions
@@ -49,7 +51,9 @@ def discover(
     predicted = as_view(prompter.probabilities(states[~out], likeliest).sqrt())
     context = as_view(neighbours(mentions.vectors[:, -1], spans.starts, spans.ends))
     pairs = [(predicted, context), (predicted, as_view(own[kept]))]
-    memberships = consensus(pairs, count if isinstance(count, int) else _how_many(pairs[1], seed), seed)
+    memberships = consensus(
+        pairs, count if isinstance(count, int) else _how_many(pairs[1], seed), seed
+    )
 
     hints = torch.zeros(len(mentions), memberships.shape[1] + 1)
     hints[kept, :-1], hints[asked[out], -1] = memberships, 1
@@ -72,7 +76,11 @@ def readable_names(prompter: Prompter, states: Tensor, labels: Ints, count: int)
     mass = sum((weights @ predictions for weights, predictions in parts), torch.zeros(1))
     names: list[str] = []
     for scores in mass.square() / (mass.sum(0) + 1e-9):
-        words = (prompter.word_of(piece) for piece in scores.topk(min(100, len(scores))).indices.tolist())
+        words = (
+            prompter.word_of(piece) for piece in scores.topk(min(100, len(scores))).indices.tolist()
+        )
         nouns = [word for word in words if word and len(word) > 3 and word.lower() not in names]
-        names.append(min(nouns[:10], key=str.istitle).lower() if nouns else f"type {len(names) + 1}")
+        names.append(
+            min(nouns[:10], key=str.istitle).lower() if nouns else f"type {len(names) + 1}"
+        )
     return names

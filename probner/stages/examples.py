@@ -17,6 +17,7 @@ from probner.stages.mentions import Mentions
 
 CONTEXTS = 6  # for each example
 SHARPNESS = 10.0  # log-odds per unit of cosine with a type's examples
+NEUTRAL = 0.15  # the cosine that counts neither for nor against a type
 
 
 def example_words(types: Sequence[EntityType], language: Language) -> list[tuple[int, list[str]]]:
@@ -47,15 +48,25 @@ def substituted(
             rows.append((at, at + len(words), label))
             origins += [*range(first, start), *[-1] * len(words), *range(end, after)]
     starts, ends, labels = np.array(rows).T
-    return Sentences.from_lists(made), Spans(starts, ends, labels, np.ones(len(rows))), np.array(origins)
+    return (
+        Sentences.from_lists(made),
+        Spans(starts, ends, labels, np.ones(len(rows))),
+        np.array(origins),
+    )
 
 
 def guided_hints(
-    mentions: Mentions, hints: Tensor, examples: list[tuple[int, list[str]]], encoder: Encoder, seed: int
+    mentions: Mentions,
+    hints: Tensor,
+    examples: list[tuple[int, list[str]]],
+    encoder: Encoder,
+    seed: int,
 ) -> Tensor:
     """Hints [M, K] that favour the type whose examples a mention is most like."""
     hinted = hints.any(1).numpy()
-    guessed = Spans(mentions.spans.starts, mentions.spans.ends, hints.argmax(1).numpy(), mentions.spans.scores)
+    guessed = Spans(
+        mentions.spans.starts, mentions.spans.ends, hints.argmax(1).numpy(), mentions.spans.scores
+    )
     made, spans, _ = substituted(examples, mentions.sentences, guessed[hinted], seed)
     means = range_means(mentions.vectors.flatten(1), mentions.spans.starts, mentions.spans.ends)
     anchors = range_means(encoder.encode(made).flatten(1), spans.starts, spans.ends)
@@ -72,6 +83,3 @@ def guided_hints(
         if text.lower() in known:
             hints[row] = torch.eye(hints.shape[1])[known[text.lower()]]
     return normalised(hints)
-
-
-NEUTRAL = 0.15  # the cosine that counts neither for nor against a type

@@ -28,7 +28,9 @@ class Fitter:
     device: str = "cpu"
 
     def fit(self, model: M, data: Any) -> Result[M]:
-        has_updates = isinstance(model, ClosedForm) and isinstance(getattr(model, "prior", TypeWordPrior()), Conjugate)
+        has_updates = isinstance(model, ClosedForm) and isinstance(
+            getattr(model, "prior", TypeWordPrior()), Conjugate
+        )
         return (self.method or (EM(30) if has_updates else GENTLE_SVI)).fit(model, data, self.seed)
 
     def decode(self, model: Any, data: Any) -> Ints:

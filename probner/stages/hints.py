@@ -37,7 +37,9 @@ class Questioner:
     kinds: list[Kind]
 
     @classmethod
-    def about(cls, types: Sequence[EntityType], language: Language, prompter: Prompter) -> "Questioner":
+    def about(
+        cls, types: Sequence[EntityType], language: Language, prompter: Prompter
+    ) -> "Questioner":
         return cls(prompter, language, types, kinds_of(types, language, prompter))
 
     @property
@@ -60,8 +62,12 @@ class Questioner:
         return evidence
 
     def _sums(self, states: Tensor, groups: list[list[int]]) -> Tensor:
-        probabilities = self.prompter.probabilities(states, [piece for group in groups for piece in group])
-        return torch.stack([part.sum(1) for part in probabilities.split(list(map(len, groups)), 1)], 1)
+        probabilities = self.prompter.probabilities(
+            states, [piece for group in groups for piece in group]
+        )
+        return torch.stack(
+            [part.sum(1) for part in probabilities.split(list(map(len, groups)), 1)], 1
+        )
 
     def _told_apart(self, evidence: Tensor, sentences: Sentences, spans: Spans) -> Tensor:
         """Types with one noun, such as "rock band" and "jazz band", share it by "other ___ bands"."""
@@ -72,20 +78,31 @@ class Questioner:
         for pieces, rivals in by_noun.items():
             if len(rivals) > 1 and pieces:
                 rows = evidence[:, rivals[0]].argsort(descending=True)[: PROMPTS // 4].numpy()
-                blank = [None, self.prompter.word_of(pieces[0])][:: -1 if self.language.head_first else 1]
-                states = self.prompter.states(mention_prompts(sentences, spans[rows], self.language, blank))
+                blank = [None, self.prompter.word_of(pieces[0])][
+                    :: -1 if self.language.head_first else 1
+                ]
+                states = self.prompter.states(
+                    mention_prompts(sentences, spans[rows], self.language, blank)
+                )
                 modifiers = [self.kinds[self.owners[rival]].modifiers for rival in rivals]
-                odds = self._sums(states, modifiers) + torch.tensor([1e-7 if m else 0.01 for m in modifiers])
+                odds = self._sums(states, modifiers) + torch.tensor(
+                    [1e-7 if m else 0.01 for m in modifiers]
+                )
                 evidence[rows[:, None], rivals] *= odds / odds.sum(1, keepdim=True)
         return evidence
 
     def common_types(self, of_names: Tensor, of_phrases: Tensor) -> Tensor:
         """[kinds] whether each is a type that is mostly written without capitals."""
-        names, phrases = (self.by_kind(each).sum(0) * max(1, len(each) / PROMPTS) for each in (of_names, of_phrases))
+        names, phrases = (
+            self.by_kind(each).sum(0) * max(1, len(each) / PROMPTS)
+            for each in (of_names, of_phrases)
+        )
         common = torch.zeros(len(self.kinds), dtype=torch.bool)
         for number, each in enumerate(self.types):
             by_words = not each.general and bool(phrases[number] > COMMON_RATIO * names[number])
-            common[number] = by_words or 2 * sum(map(str.islower, each.examples)) > len(each.examples)
+            common[number] = by_words or 2 * sum(map(str.islower, each.examples)) > len(
+                each.examples
+            )
         return common
 
     def hints(self, mentions: Mentions, evidence: Tensor, common: Tensor) -> Tensor:
@@ -94,7 +111,10 @@ class Questioner:
         Rows sum to 1, or to 0 where nothing was asked about the mention's spelling.
         """
         evidence = self.by_kind(_shared(mentions, evidence))
-        asked, is_phrase = evidence.any(1, keepdim=True), torch.from_numpy(mentions.is_phrase)[:, None]
+        asked, is_phrase = (
+            evidence.any(1, keepdim=True),
+            torch.from_numpy(mentions.is_phrase)[:, None],
+        )
         for general, narrower in self._families(evidence[~is_phrase[:, 0]], common).items():
             family = evidence[:, [general, *narrower]]
             total = family.sum(1, keepdim=True)
@@ -103,10 +123,16 @@ class Questioner:
         # The language's own types cover all names between them.
         name_floor = 0.0 if all(each.general for each in self.types) else NAME_FLOOR
         other_phrase = evidence[:, ~common].sum(1, keepdim=True) + PHRASE_FLOOR
-        columns = [evidence * (common | ~is_phrase), name_floor * ~is_phrase, other_phrase * is_phrase]
+        columns = [
+            evidence * (common | ~is_phrase),
+            name_floor * ~is_phrase,
+            other_phrase * is_phrase,
+        ]
         return normalised(torch.cat(columns, 1)) * asked
 
-    def by_component(self, mentions: Mentions, evidence: Tensor, hints: Tensor) -> tuple[Tensor, Tensor]:
+    def by_component(
+        self, mentions: Mentions, evidence: Tensor, hints: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Share each kind's hint among its groups: hints [M, groups + 2], and each column's kind."""
         evidence = _shared(mentions, evidence) + 1e-9
         shares = evidence / self.by_kind(evidence)[:, self.owners]

@@ -33,7 +33,11 @@ class Mentions:
     def strings(self) -> Ints:
         """[M] a number for each candidate, shared by those that are spelled alike."""
         numbers: dict[tuple[str, bool], int] = {}
-        keys = zip(map(str.lower, self.spans.texts(self.sentences.words)), self.is_phrase.tolist(), strict=True)
+        keys = zip(
+            map(str.lower, self.spans.texts(self.sentences.words)),
+            self.is_phrase.tolist(),
+            strict=True,
+        )
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
     @cached_property

@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from probner.corpus import Sentences
 from probner.corpus.casing import has_capital, has_letter, opening_words, word_flags
 from probner.embeddings.pieces import split_words
 from probner.kernels.chain import Floats
 from probner.language import Language
+from probner.stages.fitting import either, sharpened
 
 CAPITALISED = 0.98
 LOWER_CASE = 0.003
+NAME_SHARE = 0.2  # of words, roughly
 
 
 def from_capitals(sentences: Sentences, doubtful: np.ndarray, language: Language) -> Floats:
@@ -29,7 +32,9 @@ def from_vocabulary(sentences: Sentences, tokenizer: Any) -> Floats:
     """[N] for text without case, by how a cased tokenizer splits each word's spellings."""
     words, rows = sentences.vocabulary
     spellings = ([spell(word) for word in words] for spell in (str.lower, str.title, str.upper))
-    splits = zip(*(split_words(tokenizer.backend_tokenizer, each) for each in spellings), strict=True)
+    splits = zip(
+        *(split_words(tokenizer.backend_tokenizer, each) for each in spellings), strict=True
+    )
     odds = [
         _spelling_evidence(lower, min(title, upper, key=lambda ids: (len(ids), ids[0])))
         if has_letter(word[0])
@@ -37,6 +42,13 @@ def from_vocabulary(sentences: Sentences, tokenizer: Any) -> Floats:
         for word, (lower, title, upper) in zip(words, splits, strict=True)
     ]
     return np.array(odds)[rows]
+
+
+def firmed(guess: Floats, components: Tensor) -> Floats:
+    """A guessed prior [N], made as firm as case would be by a mixture over the words' vectors [N, D]."""
+    prior = NAME_SHARE * guess / (NAME_SHARE * guess + (1 - NAME_SHARE) * (1 - guess))
+    is_name = sharpened(components, either(prior), temperature=3)[:, 1].numpy() > 0.5
+    return np.where(is_name, CAPITALISED, LOWER_CASE)
 
 
 def _spelling_evidence(lower: list[int], raised: list[int]) -> float:

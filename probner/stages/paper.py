@@ -118,11 +118,17 @@ def merge_phrases(sentences: Sentences, spans: Spans) -> Spans:
 
 def span_vectors(vectors: Tensor, spans: Spans) -> Tensor:
     """Eq. 5: the first word, the mean of all, and the last. [N, D] -> [M, 3 D]"""
-    parts = vectors[spans.starts], range_means(vectors, spans.starts, spans.ends), vectors[spans.ends - 1]
+    parts = (
+        vectors[spans.starts],
+        range_means(vectors, spans.starts, spans.ends),
+        vectors[spans.ends - 1],
+    )
     return torch.cat(parts, 1)
 
 
-def warm_start(sentences: Sentences, vectors: Tensor, spans: Spans, count: int, seed: int) -> Tensor:
+def warm_start(
+    sentences: Sentences, vectors: Tensor, spans: Spans, count: int, seed: int
+) -> Tensor:
     """Memberships [M, count] from which the DAGMM starts, by static vectors [N, D] alone.
 
     Clusters of what a span shares with its neighbouring words seed a mixture over the spans.
@@ -132,8 +138,14 @@ def warm_start(sentences: Sentences, vectors: Tensor, spans: Spans, count: int, 
     context = pooled(neighbours(vectors, spans.starts, spans.ends), strings, own_share=0.3)
     # No one formula, and no one name, may be frequent enough to make a type of its own.
     words = sentences.vocabulary[1]
-    rows = varied_sample(words[spans.starts - 1] << 32 | words[spans.ends % len(words)], 30, len(spans), seed)
+    rows = varied_sample(
+        words[spans.starts - 1] << 32 | words[spans.ends % len(words)], 30, len(spans), seed
+    )
     rows = rows[varied_sample(strings[rows], 50, 20_000, seed)]
     start = consensus([(as_view(own[rows]), as_view(context[rows]))], count, seed)
     points = as_view(own)
-    return EM(10).fit(GaussianMixture(count), Points(points[rows], start)).model.marginals(Points(points))
+    return (
+        EM(10)
+        .fit(GaussianMixture(count), Points(points[rows], start))
+        .model.marginals(Points(points))
+    )

@@ -11,7 +11,9 @@ from probner.stages.fitting import either, sharpened
 from probner.stages.name_prior import article_flags, folded_rows
 
 
-def find_phrases(sentences: Sentences, names: Spans, components: Tensor, language: Language) -> Spans:
+def find_phrases(
+    sentences: Sentences, names: Spans, components: Tensor, language: Language
+) -> Spans:
     """Runs of nouns and their modifiers, which may include names but are more than one.
 
     Such words tend to follow an article, and verbs and prepositions to precede one. That tendency

@@ -15,8 +15,6 @@ from probner.stages.fitting import Fitter
 SIZE = 128
 # Untempered, the Gaussians outvote the name prior and the states drift toward syntax.
 TEMPERATURE = 4.0
-# Without case the prior is only a guess, and the Gaussians need more say.
-CASELESS_TEMPERATURE = 2.0
 
 
 class FoundSpans(NamedTuple):
@@ -25,18 +23,18 @@ class FoundSpans(NamedTuple):
     data: Sequences
 
 
-def span_model(caseless: bool = False) -> GaussianHMM:
-    return GaussianHMM("tied", CASELESS_TEMPERATURE if caseless else TEMPERATURE)
-
-
 def find_names(
     sentences: Sentences,
     vectors: Tensor,
     prior: Floats,
     fitter: Fitter,
-    model: GaussianHMM,
+    model: GaussianHMM | None = None,
 ) -> FoundSpans:
     """Fit and decode the GHMM on principal components [N, D] and the name prior [N]."""
-    data = Sequences(fitter.tensor(whitened(vectors[:, :SIZE])), sentences.bounds, fitter.tensor(prior))
-    result = fitter.fit(model, data)
-    return FoundSpans(Spans.from_tags(fitter.decode(result.model, data), sentences.bounds), result, data)
+    data = Sequences(
+        fitter.tensor(whitened(vectors[:, :SIZE])), sentences.bounds, fitter.tensor(prior)
+    )
+    result = fitter.fit(model or GaussianHMM("tied", TEMPERATURE), data)
+    return FoundSpans(
+        Spans.from_tags(fitter.decode(result.model, data), sentences.bounds), result, data
+    )

@@ -22,7 +22,9 @@ def within_phrases(words: list[str], phrases: Spans) -> Spans:
     votes: defaultdict[tuple[str, ...], Counter[int]] = defaultdict(Counter)
     for text, label in zip(texts, phrases.labels.tolist(), strict=True):
         votes[text][label] += 1
-    terms = {text: label for text in votes if (label := votes[text].most_common(1)[0][0]) != REJECTED}
+    terms = {
+        text: label for text in votes if (label := votes[text].most_common(1)[0][0]) != REJECTED
+    }
     endings = Counter(text[-1] for text in terms if votes[text].total() > 1)
     starts, ends, labels = phrases.starts.copy(), phrases.ends.copy(), phrases.labels.copy()
     for row, text in enumerate(texts):
@@ -48,7 +50,9 @@ def with_abbreviations(words: list[str], names: Spans, phrases: Spans, common: n
     phrase_before = {end + 1: row for row, end in enumerate(phrases.ends.tolist())}
     texts, votes = names.texts(words), defaultdict(list)
     for text, start, end in zip(texts, names.starts.tolist(), names.ends.tolist(), strict=True):
-        bracketed = start in phrase_before and words[start - 1] == "(" and words[end : end + 1] == [")"]
+        bracketed = (
+            start in phrase_before and words[start - 1] == "(" and words[end : end + 1] == [")"]
+        )
         if bracketed and len(text) < 10 and sum(map(str.isupper, text)) > 1:
             row = phrase_before[start]
             if text[0].lower() in " ".join(words[phrases.starts[row] : start]).lower():

@@ -20,7 +20,9 @@ UNLIKE = -1.5
 def without_titles(sentences: Sentences, names: Spans, components: Tensor) -> Spans:
     """Start each name after its last ordinary word that looks unlike a name, where its type has few."""
     counts = Counter(sentences.words)
-    ordinary = word_flags(sentences, lambda word: word.istitle() and counts[word.lower()] > 0.01 * counts[word])
+    ordinary = word_flags(
+        sentences, lambda word: word.istitle() and counts[word.lower()] > 0.01 * counts[word]
+    )
     likeness, starts = name_likeness(components, names).numpy(), names.starts.copy()
     for label in np.unique(names.labels):
         rows = np.flatnonzero((names.labels == label) & (names.ends - names.starts > 1))

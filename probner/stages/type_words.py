@@ -32,17 +32,28 @@ def kinds_of(types: Sequence[EntityType], language: Language, prompter: Prompter
     """The types, then the language's other types and its background, less the words taken."""
     own = {each.label: _specific(each, language, prompter) for each in types if not each.general}
     taken = {piece for kind in own.values() for piece in kind.pieces}
-    kinds = [own.get(each.label) or general_kind(each.label, each.words, prompter, taken) for each in types]
+    kinds = [
+        own.get(each.label) or general_kind(each.label, each.words, prompter, taken)
+        for each in types
+    ]
     taken |= {piece for kind in kinds for piece in kind.pieces}
-    others = {label: table["words"] for label, table in language.types.items()} | language.background
-    background = (general_kind(label, words.split(";"), prompter, taken) for label, words in others.items())
+    others = {
+        label: table["words"] for label, table in language.types.items()
+    } | language.background
+    background = (
+        general_kind(label, words.split(";"), prompter, taken) for label, words in others.items()
+    )
     return kinds + [kind for kind in background if kind.pieces]
 
 
-def general_kind(label: str, groups: Iterable[str], prompter: Prompter, taken: Container[int] = ()) -> Kind:
+def general_kind(
+    label: str, groups: Iterable[str], prompter: Prompter, taken: Container[int] = ()
+) -> Kind:
     """The words of each group that are in the vocabulary, and not `taken`."""
     found = (map(prompter.piece_of, group.split()) for group in groups)
-    return Kind(label, [[p for p in pieces if p is not None and p not in taken] for pieces in found], [])
+    return Kind(
+        label, [[p for p in pieces if p is not None and p not in taken] for pieces in found], []
+    )
 
 
 def _specific(entity_type: EntityType, language: Language, prompter: Prompter) -> Kind:
@@ -54,7 +65,9 @@ def _specific(entity_type: EntityType, language: Language, prompter: Prompter) -
         head = words[at].capitalize() if language.capitalised_nouns else words[at].lower()
         pieces += _plural(head, language, prompter)
         others = words[:at] + words[at + 1 :]
-        modifiers += [prompter.piece_of(spell(word)) for word in others for spell in (str.lower, str.title)]
+        modifiers += [
+            prompter.piece_of(spell(word)) for word in others for spell in (str.lower, str.title)
+        ]
     if not pieces:
         things = sorted(entity_type.examples or entity_type.words)
         pieces = _stand_ins([text.split() for text in things], language, prompter)

@@ -25,13 +25,23 @@ def tiny(saved_models):
 
 
 def imported_by(*arguments):
-    result = subprocess.run([sys.executable, "-X", "importtime", *PROBNER[1:], *map(str, arguments)], input="Ann", capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *PROBNER[1:], *map(str, arguments)],
+        input="Ann",
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     return {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
 
 
 def test_commands_import_only_what_they_need(saved_models):
     assert not imported_by("fit", "--help") & {"torch", "numpy"}
-    assert not imported_by("tag", saved_models / "v1-fast", "-") & {"transformers", "pyro", "sklearn"}
+    assert not imported_by("tag", saved_models / "v1-fast", "-") & {
+        "transformers",
+        "pyro",
+        "sklearn",
+    }
 
 
 def test_fit_tag_correct_train_evaluate(probner, root, tmp_path):
@@ -43,7 +53,10 @@ def test_fit_tag_correct_train_evaluate(probner, root, tmp_path):
     (tmp_path / "in.csv").write_text("id;note\n7;Max Planck left Spain.\n8;\n")
     records = list(map(json.loads, probner("tag", "model", "in.csv")[1].splitlines()))
     assert [record["id"] for record in records] == ["7", "8"]
-    assert records[0]["entities"][1].items() >= {"start": 16, "end": 21, "text": "Spain", "label": "countries"}.items()
+    assert (
+        records[0]["entities"][1].items()
+        >= {"start": 16, "end": 21, "text": "Spain", "label": "countries"}.items()
+    )
 
     assert probner("tag", "model", corpus, "-o", "tagged.conll")[0] == 0
     assert probner("train", "tagged.conll", "-o", "hmm", "--tagger", "identifinder")[0] == 0
@@ -78,7 +91,9 @@ def test_bad_input_gets_one_line_and_changes_nothing(probner, tiny, tmp_path, ar
     files = {"in.txt": "Ann left.", "bad.jsonl": "{", "out.jsonl": "earlier"}
     for name, content in files.items():
         (tmp_path / name).write_text(content)
-    status, output, error = probner(*(tiny if word == "MODEL" else word for word in arguments.split()))
+    status, output, error = probner(
+        *(tiny if word == "MODEL" else word for word in arguments.split())
+    )
     assert status > 0
     assert (output, error.count("\n")) == ("", 1)
     assert message in error
@@ -90,7 +105,12 @@ def test_a_stopped_run_leaves_the_earlier_output(tiny, tmp_path, stop):
     output = tmp_path / "out.jsonl"
     output.write_text("earlier")
     command = [*PROBNER, "tag", tiny, "-", "-o", output]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         while not list(tmp_path.glob(".*.part")) and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(stop)
@@ -103,7 +123,13 @@ def test_a_stopped_run_leaves_the_earlier_output(tiny, tmp_path, stop):
 def test_offline_an_encoder_works_if_it_was_downloaded(model_folder, tmp_path):
     def tag(**variables):
         environment = os.environ | {"HF_HUB_OFFLINE": "1"} | variables
-        return subprocess.run([*PROBNER, "tag", model_folder, "-"], input="Max Planck smiled.", capture_output=True, text=True, env=environment)
+        return subprocess.run(
+            [*PROBNER, "tag", model_folder, "-"],
+            input="Max Planck smiled.",
+            capture_output=True,
+            text=True,
+            env=environment,
+        )
 
     assert '"text": "Max Planck", "label": "PER"' in tag().stdout
     assert "connect once to download it" in tag(HF_HUB_CACHE=str(tmp_path)).stderr

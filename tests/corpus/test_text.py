@@ -18,11 +18,17 @@ def sentences_of(text, language="en"):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Dr. Li left the U.S. today. She's back!", ["Dr . Li left the U.S. today .", "She 's back !"]),
+        (
+            "Dr. Li left the U.S. today. She's back!",
+            ["Dr . Li left the U.S. today .", "She 's back !"],
+        ),
         ("J. K. Rowling's AT&T bill: 3.5%.", ["J. K. Rowling 's AT&T bill : 3.5 % ."]),
         ("Jean-Paul, a London-based O'Neill", ["Jean-Paul , a London - based O'Neill"]),
         ("l'Italie et d’Allemagne, dell'Europa", ["l' Italie et d' Allemagne , dell' Europa"]),
-        ("to New\r\nYork 👩‍🔬 Jose\u0301\u00a0Mar\u00adtí\u200b!", ["to New York 👩🔬 José Martí !"]),
+        (
+            "to New\r\nYork 👩‍🔬 Jose\u0301\u00a0Mar\u00adtí\u200b!",
+            ["to New York 👩🔬 José Martí !"],
+        ),
         ("A title\r\n\r\nThe body", ["A title", "The body"]),
         ("Oslo\nRome\nLima\nBonn\nNice", ["Oslo", "Rome", "Lima", "Bonn", "Nice"]),
         (" \n ", []),
@@ -104,7 +110,12 @@ def test_case_is_restored(written, restored):
 
 def test_text_in_one_case_is_recognised():
     text = "We met Ann in Lima"
-    assert [is_caseless(lists(f(text))) for f in (str, str.lower, str.upper, str.capitalize)] == [False, True, True, True]
+    assert [is_caseless(lists(f(text))) for f in (str, str.lower, str.upper, str.capitalize)] == [
+        False,
+        True,
+        True,
+        True,
+    ]
 
 
 def test_word_features_in_order_and_in_any_script():

@@ -18,7 +18,10 @@ class Page(HTMLParser):
 def test_the_report_is_self_contained_and_users_text_stays_text(saved_models, tmp_path):
     markup = '"><img src=x onerror=alert(1)></script><script>$x'
     ner = Recognizer.load(saved_models / "v1-fast").relabel({"PER": markup})
-    ner.report([Document(f"Marie Curie left Warsaw {markup}", fields={markup: markup}), ""], tmp_path / "r.html")
+    ner.report(
+        [Document(f"Marie Curie left Warsaw {markup}", fields={markup: markup}), ""],
+        tmp_path / "r.html",
+    )
     page = Page(tmp_path / "r.html")
     assert page.tags.count("script") == 1
     assert not page.attributes & {"src", "href", "onerror"}
@@ -32,7 +35,11 @@ def test_a_corpus_without_entities_has_a_report(saved_models, tmp_path):
 
 def test_the_summary_counts_everything_and_keeps_the_least_certain(monkeypatch):
     monkeypatch.setattr(report, "SHOWN_CHARACTERS", 8)
-    documents = [Document("Ann left", [Entity(0, 3, "Ann", "PER", (n * 37 % 100) / 100)]) for n in range(100)]
+    documents = [
+        Document("Ann left", [Entity(0, 3, "Ann", "PER", (n * 37 % 100) / 100)]) for n in range(100)
+    ]
     summary = report.Summary.of(documents, ["PER"])
     assert (summary.mentions["PER"]["Ann"], len(summary.shown)) == (100, 1)
-    assert sorted(-score for score, *_ in summary.doubtful) == [n / 100 for n in range(report.DOUBTFUL)]
+    assert sorted(-score for score, *_ in summary.doubtful) == [
+        n / 100 for n in range(report.DOUBTFUL)
+    ]

@@ -26,12 +26,17 @@ def encoder(saved_models):
 
 def test_word_vectors_are_the_means_of_the_whole_models_pieces(encoder):
     rows = [["Marie", "Curie", "left", "Zürich"], ["Hi"]]
-    vectors, whole = encoder.encode(Sentences.from_lists(rows)), AutoModel.from_pretrained(encoder.name)
+    vectors, whole = (
+        encoder.encode(Sentences.from_lists(rows)),
+        AutoModel.from_pretrained(encoder.name),
+    )
     expected = []
     for words in rows:
         pieces = encoder.tokenizer(words, is_split_into_words=True, return_tensors="pt")
         states = torch.stack(whole(**pieces, output_hidden_states=True).hidden_states[1:3], 2)[0]
-        expected += [states[slice(*pieces.word_to_tokens(word))].mean(0) for word in range(len(words))]
+        expected += [
+            states[slice(*pieces.word_to_tokens(word))].mean(0) for word in range(len(words))
+        ]
     torch.testing.assert_close(vectors.float(), torch.stack(expected), atol=0.05, rtol=0)
 
 
@@ -44,7 +49,9 @@ def test_every_word_gets_a_vector(encoder):
 
 def test_blanks_get_the_whole_models_predictions(encoder):
     prompter = Prompter(encoder)
-    (found,) = prompter.distributions(prompter.states([["a", None], ["Curie", "and", None, "left"]]))
+    (found,) = prompter.distributions(
+        prompter.states([["a", None], ["Curie", "and", None, "left"]])
+    )
     ids = encoder.tokenizer("Curie and", add_special_tokens=False).input_ids
     rest = encoder.tokenizer("left").input_ids
     batch = torch.tensor([[rest[0], *ids, encoder.tokenizer.mask_token_id, *rest[1:]]])
@@ -70,7 +77,9 @@ def test_the_cache_is_bounded_and_survives_damage(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("suffix", ["", ".gz"])
-@pytest.mark.parametrize("options", [{"write_header": False}, {}, {"binary": True}], ids=["glove", "text", "binary"])
+@pytest.mark.parametrize(
+    "options", [{"write_header": False}, {}, {"binary": True}], ids=["glove", "text", "binary"]
+)
 def test_vector_files(tmp_path, options, suffix):
     table, path = KeyedVectors(2), tmp_path / f"vectors{suffix}"
     table.add_vectors(WORDS, VECTORS)
@@ -84,12 +93,17 @@ def test_fasttext_models(tmp_path):
     save_facebook_model(model, str(tmp_path / "m.bin"))
     (tmp_path / "m.bin.gz").write_bytes(gzip.compress((tmp_path / "m.bin").read_bytes()))
     for name in "m.bin", "m.bin.gz":
-        np.testing.assert_allclose(read_vectors(tmp_path / name).lookup(WORDS), model.wv[WORDS], atol=1e-6)
+        np.testing.assert_allclose(
+            read_vectors(tmp_path / name).lookup(WORDS), model.wv[WORDS], atol=1e-6
+        )
 
 
 @pytest.mark.parametrize("folders", [("", ""), ("hash", "embeddings")])
 def test_senna_files(tmp_path, folders):
-    words, vectors = Path(tmp_path, folders[0], "words.lst"), Path(tmp_path, folders[1], "embeddings.txt")
+    words, vectors = (
+        Path(tmp_path, folders[0], "words.lst"),
+        Path(tmp_path, folders[1], "embeddings.txt"),
+    )
     for path in words, vectors:
         path.parent.mkdir(exist_ok=True)
     words.write_text("\n".join(WORDS), encoding="utf-8")

@@ -46,8 +46,16 @@ def test_tables_as_spreadsheets_save_them(saved, encoding, separator, above, nam
 @pytest.mark.parametrize(
     ("name", "content", "expected"),
     [
-        ("a.csv", 'text\nWe left, Ann stayed\n""\n"Hi, Bo"\n', ["We left, Ann stayed", "", "Hi, Bo"]),
-        ("a.csv", "1,Ann flew to Lima today.\n2,Bo did not fly.\n", ["Ann flew to Lima today.", "Bo did not fly."]),
+        (
+            "a.csv",
+            'text\nWe left, Ann stayed\n""\n"Hi, Bo"\n',
+            ["We left, Ann stayed", "", "Hi, Bo"],
+        ),
+        (
+            "a.csv",
+            "1,Ann flew to Lima today.\n2,Bo did not fly.\n",
+            ["Ann flew to Lima today.", "Bo did not fly."],
+        ),
         ("a.tsv", 'id\ttext\n1\t"Go," she said\n2\tOK\n', ['"Go," she said', "OK"]),
         ("a.jsonl", '{"Text": "a\\u2028"}\n\n{"Text": null}\r\n', ["a\u2028", ""]),
         ("a.json", '["a", "b"]', ["a", "b"]),
@@ -63,7 +71,11 @@ def test_other_inputs(saved, name, content, expected):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", f'title,body\n"{SECOND}","{SECOND}"\n', "--text-column to one of 'title', 'body'"),
+        (
+            "a.csv",
+            f'title,body\n"{SECOND}","{SECOND}"\n',
+            "--text-column to one of 'title', 'body'",
+        ),
         ("a.csv", "id,text\n1,a\n2,b, and c\n", "line 3 has 3 cells"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2 has a quote"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2 is not valid JSON"),
@@ -111,7 +123,9 @@ def test_conll_without_tags_is_text_but_not_labels(saved):
 @given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([None, "A", "B-c"])), max_size=6))
 def test_every_scheme_reads_alike(runs):
     edges = [sum(size for size, _ in runs[:count]) for count in range(len(runs) + 1)]
-    ranges = [(*span, label) for span, (_, label) in zip(pairwise(edges), runs, strict=True) if label]
+    ranges = [
+        (*span, label) for span, (_, label) in zip(pairwise(edges), runs, strict=True) if label
+    ]
     iob2 = write_tags(ranges, edges[-1])
     iob1, iobes, bilou = iob2.copy(), iob2.copy(), iob2.copy()
     for start, end, label in ranges:
@@ -122,7 +136,17 @@ def test_every_scheme_reads_alike(runs):
     assert [read_tags(tags) for tags in (iob1, iob2, iobes, bilou)] == [ranges] * 4
 
 
-@given(texts=st.lists(st.text(st.characters(min_codepoint=32, exclude_categories=["Cs", "Cc"]) | st.sampled_from('",;\n'), max_size=20).map(lambda t: "x" + t), min_size=1, max_size=4))
+@given(
+    texts=st.lists(
+        st.text(
+            st.characters(min_codepoint=32, exclude_categories=["Cs", "Cc"])
+            | st.sampled_from('",;\n'),
+            max_size=20,
+        ).map(lambda t: "x" + t),
+        min_size=1,
+        max_size=4,
+    )
+)
 def test_any_text_survives_json_lines_and_csv(tmp_path_factory, texts):
     folder = tmp_path_factory.mktemp("texts")
     write_documents(map(Document, texts), folder / "a.jsonl")
@@ -143,9 +167,14 @@ def test_spacy_reads_the_docbin(tmp_path):
     import spacy
 
     write_documents([TAGGED], tmp_path / "out.spacy")
-    (doc,) = spacy.tokens.DocBin().from_disk(tmp_path / "out.spacy").get_docs(spacy.blank("en").vocab)
+    (doc,) = (
+        spacy.tokens.DocBin().from_disk(tmp_path / "out.spacy").get_docs(spacy.blank("en").vocab)
+    )
     assert doc.text == TAGGED.text
-    assert [(span.text, span.label_) for span in doc.ents] == [("Ann  Lee", "PER"), ("Lima", "big city")]
+    assert [(span.text, span.label_) for span in doc.ents] == [
+        ("Ann  Lee", "PER"),
+        ("Lima", "big city"),
+    ]
 
 
 def test_label_studio_corrections_replace_the_predictions(tmp_path):
@@ -160,7 +189,9 @@ def test_label_studio_corrections_replace_the_predictions(tmp_path):
     tasks[0]["annotations"] = [{"result": [corrected], "was_cancelled": False}]
     tasks[1]["annotations"] = [{"result": [], "was_cancelled": True}]
     path.write_text(json.dumps(tasks))
-    assert [document.entities for document in read_labelled(path)] == [[Entity(2, 5, "Ann", "NAME")]]
+    assert [document.entities for document in read_labelled(path)] == [
+        [Entity(2, 5, "Ann", "NAME")]
+    ]
 
 
 def test_conll_output_keeps_tokens_and_markers(saved, tmp_path):
@@ -176,7 +207,10 @@ def test_users_text_stays_text(tmp_path):
         rows = list(csv.DictReader(stream))
     assert [row["document"] for row in rows] == ["1", "1", "2", "3"]
     assert rows[0]["id"] == "'=1+1"
-    assert rows[3].items() >= {"entity": "'@SUM", "label": "'-x", "'=name": "1", "input_label": "kept"}.items()
+    assert (
+        rows[3].items()
+        >= {"entity": "'@SUM", "label": "'-x", "'=name": "1", "input_label": "kept"}.items()
+    )
     write_documents([TAGGED], tmp_path / "out.html")
     for page in (tmp_path / "out.html").read_text(encoding="utf-8"), TAGGED._repr_html_():
         assert "<b>" not in page

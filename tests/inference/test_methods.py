@@ -55,7 +55,9 @@ def test_known_hmm_parameters_are_recovered(known_hmm, name):
 @pytest.mark.parametrize("name", METHODS)
 def test_known_mixture_parameters_are_recovered(known_mixture, name):
     start = GaussianMixture(3, covariance="full", gaussian_prior=with_prior(name))
-    result = METHODS[name].fit(start.with_values(displaced(known_mixture)), known_mixture.sample(900)[0])
+    result = METHODS[name].fit(
+        start.with_values(displaced(known_mixture)), known_mixture.sample(900)[0]
+    )
     for site, tolerance in ("means", 0.2), ("weights", 0.05):
         expected = known_mixture.values[site]
         torch.testing.assert_close(result.model.values[site], expected, atol=tolerance, rtol=0)
@@ -98,14 +100,16 @@ def test_pomegranate_takes_the_same_steps_as_em(known_hmm):
 
 def test_uncertainty_has_the_size_of_the_standard_error(known_mixture):
     data, _ = known_mixture.sample(800)
-    model = EM().fit(GaussianMixture(3, covariance="full", gaussian_prior=GaussianPrior()), data).model
+    model = (
+        EM().fit(GaussianMixture(3, covariance="full", gaussian_prior=GaussianPrior()), data).model
+    )
 
     def own_guide(program):
         start = init_to_value(values=deepcopy(model.values))
         return AutoLowRankMultivariateNormal(program, start, init_scale=0.02)
 
     for guide in "mean-field", own_guide:
-        spread = SVI(guide, steps=150).fit(model, data).samples["means"].std(0)
+        spread = SVI(guide, steps=150, learning_rate=0.02).fit(model, data).samples["means"].std(0)
         assert 0.02 < spread[0, 0] < 0.1  # 1 / sqrt(400)
 
 

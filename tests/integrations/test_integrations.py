@@ -13,22 +13,31 @@ from probner.pipeline import prediction
 
 def test_spacy_finds_the_component_by_its_entry_point(saved_models):
     code = "import spacy, sys; nlp = spacy.blank('en'); nlp.add_pipe('probner', config={'model': sys.argv[1]}); print(nlp('Marie Curie left Warsaw.').ents)"
-    output = subprocess.check_output([sys.executable, "-c", code, saved_models / "v1-identifinder"], text=True)
+    output = subprocess.check_output(
+        [sys.executable, "-c", code, saved_models / "v1-identifinder"], text=True
+    )
     assert output.strip() == "(Marie Curie, Warsaw)"
 
 
-def test_the_component_keeps_earlier_entities_and_is_saved_with_its_pipeline(saved_models, tmp_path):
+def test_the_component_keeps_earlier_entities_and_is_saved_with_its_pipeline(
+    saved_models, tmp_path
+):
     nlp = spacy.blank("en")
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "CITY", "pattern": "Warsaw"}])
     nlp.add_pipe("probner", config={"model": str(saved_models / "v1-identifinder")})
     nlp.to_disk(tmp_path)
     doc, empty = spacy.load(tmp_path).pipe(["Marie Curie left Warsaw.", ""])
-    assert [(span.text, span.label_) for span in doc.ents] == [("Marie Curie", "PER"), ("Warsaw", "CITY")]
+    assert [(span.text, span.label_) for span in doc.ents] == [
+        ("Marie Curie", "PER"),
+        ("Warsaw", "CITY"),
+    ]
     assert 0 < doc.ents[0]._.score <= 1
     assert not empty.ents
 
 
-def test_a_cluster_survives_a_killed_worker_and_skips_finished_parts(saved_models, corpus, tmp_path, monkeypatch):
+def test_a_cluster_survives_a_killed_worker_and_skips_finished_parts(
+    saved_models, corpus, tmp_path, monkeypatch
+):
     monkeypatch.setattr(prediction, "BATCH_CHARACTERS", 600)
     ner = Recognizer.load(saved_models / "v1-identifinder")
     expected = ner.predict(corpus)
@@ -41,7 +50,9 @@ def test_a_cluster_survives_a_killed_worker_and_skips_finished_parts(saved_model
 
         min(tmp_path.iterdir()).unlink()
         submitted, submit = [], client.submit
-        monkeypatch.setattr(client, "submit", lambda *a, **k: submitted.append(a) or submit(*a, **k))
+        monkeypatch.setattr(
+            client, "submit", lambda *a, **k: submitted.append(a) or submit(*a, **k)
+        )
         assert list(stream_on(client, ner, corpus, tmp_path)) == expected
         assert len(submitted) == 1
 

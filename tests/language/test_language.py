@@ -12,7 +12,15 @@ SENTENCES = {
     "pt": "O ministro disse que a empresa vai abrir uma nova fábrica no próximo ano, e não depois.",
     "it": "Il ministro ha detto che l'azienda aprirà una nuova fabbrica l'anno prossimo.",
 }
-PLURALS = {"en": "city cities", "es": "canción canciones", "nl": "school scholen", "de": "Stadt Städte", "fr": "journal journaux", "pt": "canção canções", "it": "banca banche"}
+PLURALS = {
+    "en": "city cities",
+    "es": "canción canciones",
+    "nl": "school scholen",
+    "de": "Stadt Städte",
+    "fr": "journal journaux",
+    "pt": "canção canções",
+    "it": "banca banche",
+}
 
 
 @pytest.mark.parametrize("code", SENTENCES)
@@ -27,18 +35,25 @@ def test_each_language_is_detected_and_complete(code):
 
 def test_a_users_file_adds_a_language_or_changes_one(tmp_path):
     path = tmp_path / "mine.toml"
-    path.write_text('[sv]\ntemplates = ["{mention} och andra {blank}"]\ntypes.PER.words = "personer"')
+    path.write_text(
+        '[sv]\ntemplates = ["{mention} och andra {blank}"]\ntypes.PER.words = "personer"'
+    )
     assert resolve_types("person", load_language(path))[0].words == ("personer",)
     path.write_text('[en]\nencoder = "other"')
     assert (load_language(path).encoder, load_language(path).articles) == ("other", "the a an")
-    for content, message in ("[sv]\ntemplate = 1", "write one table"), ('[en]\ntemplates = ["x"]', "needs {mention}"):
+    for content, message in (
+        ("[sv]\ntemplate = 1", "write one table"),
+        ('[en]\ntemplates = ["x"]', "needs {mention}"),
+    ):
         path.write_text(content)
         with pytest.raises(ProbnerError, match=message):
             load_language(path)
 
 
 def test_types_as_users_type_them():
-    genre, firms, people = resolve_types(" People; music_genre,organisations,\n", load_language("en"))
+    genre, firms, people = resolve_types(
+        " People; music_genre,organisations,\n", load_language("en")
+    )
     assert (genre.words, genre.general) == (("music genre",), False)
     assert "companies" in firms.words
     assert (people.label, people.general) == ("People", True)
@@ -46,7 +61,13 @@ def test_types_as_users_type_them():
 
 @pytest.mark.parametrize(
     ("choice", "message"),
-    [(" , ", "at least one"), ("band,Band", "named twice"), ({"A": {"word": ["x"]}}, "A.word"), ({"A": {"words": 3}}, "lists of text"), ([f"t{n}" for n in range(65)], "over the limit")],
+    [
+        (" , ", "at least one"),
+        ("band,Band", "named twice"),
+        ({"A": {"word": ["x"]}}, "A.word"),
+        ({"A": {"words": 3}}, "lists of text"),
+        ([f"t{n}" for n in range(65)], "over the limit"),
+    ],
 )
 def test_bad_types_are_refused(choice, message):
     with pytest.raises(ProbnerError, match=message):

@@ -105,7 +105,9 @@ def test_gradients_agree_when_emissions_favour_a_forbidden_move(known_hmm, gap):
     expected = torch.autograd.grad(brute_force(model, free.values(), data)[0], leaves)
     kernel = model.distribution(free.values(), data).log_prob(data.vectors)
     for total in kernel, log_likelihood(model, data, free.values()):
-        torch.testing.assert_close(torch.autograd.grad(total, leaves), expected, atol=1e-6, rtol=1e-6)
+        torch.testing.assert_close(
+            torch.autograd.grad(total, leaves), expected, atol=1e-6, rtol=1e-6
+        )
 
 
 def test_a_table_of_distinct_words_gives_the_same_step(known_hmm):

@@ -38,7 +38,11 @@ def events(words, tags, known):
                 yield END, [("bigram", last, before), ("unigram", before)], seen
             yield name, [("class", before, last[0]), ("class", before), ("class",)], seen
             if tag is not None:
-                yield pair, [("first", name, before), ("bigram", "+begin+", name), ("unigram", name)], seen
+                yield (
+                    pair,
+                    [("first", name, before), ("bigram", "+begin+", name), ("unigram", name)],
+                    seen,
+                )
         before, last = name, pair
 
 
@@ -75,7 +79,10 @@ def test_every_path_scores_as_the_story_says(text):
     spans = Spans.from_tags(np.concatenate([tags for _, tags in TRAINING]), sentences.bounds)
     model = IdentiFinder.from_state(IdentiFinder.estimate(sentences, spans, ["PER", "LOC"]).state())
     known = set(sentences.words)
-    halves = [{word for words, _ in half for word in words.split()} for half in (TRAINING[:3], TRAINING[3:])]
+    halves = [
+        {word for words, _ in half for word in words.split()}
+        for half in (TRAINING[:3], TRAINING[3:])
+    ]
     tables = {True: counted(known), False: counted(halves[0] & halves[1])}
     words = text.split()
     chain = model.chain(Sentences.from_lists([words]))
@@ -83,7 +90,11 @@ def test_every_path_scores_as_the_story_says(text):
     for path in product(range(5), repeat=len(words)):
         if tuple(Spans.from_tags(np.array(path), chain.bounds).to_tags(len(words))) == path:
             story = events(words, path, known)
-            expected[path] = sum(np.log(probability(tables[seen], *event, len(known) + 1)) for *event, seen in story)
+            expected[path] = sum(
+                np.log(probability(tables[seen], *event, len(known) + 1)) for *event, seen in story
+            )
             assert path_scores(chain, np.array(path))[0] == pytest.approx(expected[path])
     assert tuple(viterbi(chain)) == max(expected, key=expected.get)
-    assert forward_backward(chain).log_partition[0] == pytest.approx(np.logaddexp.reduce(list(expected.values())))
+    assert forward_backward(chain).log_partition[0] == pytest.approx(
+        np.logaddexp.reduce(list(expected.values()))
+    )

@@ -22,7 +22,9 @@ BRIEF = Training(min_steps=40)
 
 def test_default_types_are_found_in_unseen_text(fitted, found):
     assert found(fitted, UNSEEN) == EXPECTED
-    assert found(fitted, "She studied at the University of Toronto.")[0][0] == "University of Toronto"
+    assert (
+        found(fitted, "She studied at the University of Toronto.")[0][0] == "University of Toronto"
+    )
 
 
 @pytest.mark.parametrize("case", [str.lower, str.upper, str.title])
@@ -31,7 +33,9 @@ def test_headlines_and_lower_case_sentences(fitted, found, case):
     assert found(fitted, text) == [(case("Angela Merkel"), "PER"), (case("New York"), "LOC")]
 
 
-def test_a_refit_skips_the_encoder_ignores_labels_and_gives_the_same_model(fitted, corpus, monkeypatch):
+def test_a_refit_skips_the_encoder_ignores_labels_and_gives_the_same_model(
+    fitted, corpus, monkeypatch
+):
     for part in Encoder, Prompter:
         monkeypatch.setattr(part, "_run", None)
     again = Recognizer().fit(Document(text, [Entity(0, 2, text[:2], "X")]) for text in corpus)
@@ -48,18 +52,36 @@ def test_other_kinds_are_left_out_and_order_and_number_do_not_matter(corpus, fou
 
 
 def test_a_type_without_capitals(corpus, found):
-    illnesses = ["malaria", "lung cancer", "cholera", "diabetes", "yellow fever", "asthma", "typhoid"]
-    frames = ["Doctors treated him for {} in the spring.", "Many children died of {} that year.", "She was diagnosed with {} after a test.", "The new drug prevents {} in most patients."]
+    illnesses = [
+        "malaria",
+        "lung cancer",
+        "cholera",
+        "diabetes",
+        "yellow fever",
+        "asthma",
+        "typhoid",
+    ]
+    frames = [
+        "Doctors treated him for {} in the spring.",
+        "Many children died of {} that year.",
+        "She was diagnosed with {} after a test.",
+        "The new drug prevents {} in most patients.",
+    ]
     texts = [frame.format(illness) for frame in frames for illness in illnesses]
     ner = Recognizer("disease", training=BRIEF).fit(corpus[:20] + texts)
-    assert found(ner, "Ada Byron nearly died of measles in the village.") == [("measles", "disease")]
+    assert found(ner, "Ada Byron nearly died of measles in the village.") == [
+        ("measles", "disease")
+    ]
 
 
 def test_examples_need_be_in_neither_the_corpus_nor_the_vocabulary(corpus, found, tmp_path):
     path = tmp_path / "types.toml"
     path.write_text('[XQZ]\nexamples = ["Zorblatex", "Toyota", "Nokia", "Sony"]\n[person]\n')
     ner = Recognizer(path).fit(corpus)
-    assert found(ner, "Nikola Tesla sold a patent to Zorblatex.") == [("Nikola Tesla", "person"), ("Zorblatex", "XQZ")]
+    assert found(ner, "Nikola Tesla sold a patent to Zorblatex.") == [
+        ("Nikola Tesla", "person"),
+        ("Zorblatex", "XQZ"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -90,12 +112,19 @@ def test_discovered_types_have_names_and_keep_people_together(corpus, found, dis
 def test_the_fast_tagger_needs_no_encoder(corpus, found, tmp_path, monkeypatch):
     Recognizer(tagger="fast").fit(corpus).save(tmp_path)
     monkeypatch.setattr(Encoder, "__init__", None)
-    assert found(Recognizer.load(tmp_path), "Max Planck lived in Spain.") == [("Max Planck", "PER"), ("Spain", "LOC")]
+    assert found(Recognizer.load(tmp_path), "Max Planck lived in Spain.") == [
+        ("Max Planck", "PER"),
+        ("Spain", "LOC"),
+    ]
 
 
-@pytest.mark.parametrize("choice", [{}, {"embeddings": "corpus"}, {"tagger": "contextual"}], ids=str)
+@pytest.mark.parametrize(
+    "choice", [{}, {"embeddings": "corpus"}, {"tagger": "contextual"}], ids=str
+)
 def test_the_paper_recipe(fitted, corpus, tmp_path, choice):
-    ner = Recognizer(recipe="paper", discover=3, training=replace(BRIEF, min_steps=100), **choice).fit(corpus)
+    ner = Recognizer(
+        recipe="paper", discover=3, training=replace(BRIEF, min_steps=100), **choice
+    ).fit(corpus)
     assert isinstance(ner.model_.stages["types"].result.model, DAGMM)
     ner.save(tmp_path)
     assert Recognizer.load(tmp_path).predict(corpus[:3]) == ner.predict(corpus[:3])
@@ -142,7 +171,13 @@ def test_impossible_requests_say_why(corpus, settings, message):
 
 @pytest.mark.parametrize(
     ("texts", "message"),
-    [([], "too small"), (["Ann left."], "too small"), (["The cat saw Ann. " + "It sat on the mat. " * 60], "too small"), ("one string", "list of texts"), ([7], "not the int")],
+    [
+        ([], "too small"),
+        (["Ann left."], "too small"),
+        (["The cat saw Ann. " + "It sat on the mat. " * 60], "too small"),
+        ("one string", "list of texts"),
+        ([7], "not the int"),
+    ],
 )
 def test_unusable_corpora_say_why(texts, message):
     with pytest.raises(ProbnerError, match=message):

@@ -12,7 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 from probner import Document, Entity, ProbnerError, Recognizer
 from probner.refine import Training
 
-AWKWARD = ["Angela Merkel", "in", "New\r\nYork", "😀", "\u200b", "Jose\u0301", "\u00a0", "[MASK]", ".", "\n\n", "\ud800"]
+AWKWARD = [
+    "Angela Merkel",
+    "in",
+    "New\r\nYork",
+    "😀",
+    "\u200b",
+    "Jose\u0301",
+    "\u00a0",
+    "[MASK]",
+    ".",
+    "\n\n",
+    "\ud800",
+]
 
 
 @settings(max_examples=25)
@@ -69,10 +81,17 @@ def test_scikit_learn_and_pandas(fitted):
 def test_types_are_renamed_merged_and_dropped(model_folder, tmp_path, found):
     text = "Max Planck left Germany for Siemens with a Danish friend."
     ner = Recognizer.load(model_folder)
-    counts, before = {name: t.count for name, t in ner.types_.items()}, ner.predict([text])[0].entities
+    counts, before = (
+        {name: t.count for name, t in ner.types_.items()},
+        ner.predict([text])[0].entities,
+    )
     ner.relabel({"PER": "person", "LOC": "other", "ORG": "other", "MISC": None}).save(tmp_path)
     ner = Recognizer.load(tmp_path)
-    assert found(ner, text) == [("Max Planck", "person"), ("Germany", "other"), ("Siemens", "other")]
+    assert found(ner, text) == [
+        ("Max Planck", "person"),
+        ("Germany", "other"),
+        ("Siemens", "other"),
+    ]
     assert ner.types_["other"].count == counts["LOC"] + counts["ORG"]
     assert ner.predict([text])[0].entities[2].score >= before[2].score
     with pytest.raises(ProbnerError, match="no type is called 'PER'"):
@@ -90,7 +109,11 @@ def test_training_on_corrected_output(fitted, corpus, tmp_path, tagger):
 
 @pytest.mark.parametrize(
     ("entities", "message"),
-    [([], "no document has an entity"), ([Entity(0, 3, "Bo", "P")], "point at 'Ann'"), ([Entity(0, 7, "Ann Lee", "P"), Entity(4, 7, "Lee", "P")], "overlap")],
+    [
+        ([], "no document has an entity"),
+        ([Entity(0, 3, "Bo", "P")], "point at 'Ann'"),
+        ([Entity(0, 7, "Ann Lee", "P"), Entity(4, 7, "Lee", "P")], "overlap"),
+    ],
 )
 def test_bad_labels_are_refused(entities, message):
     with pytest.raises(ProbnerError, match=message):

@@ -26,12 +26,21 @@ def test_models_of_earlier_releases_predict_as_they_did(saved_models, name):
     assert any(document.entities for document in expected)
     for old, new in zip(expected, ner.predict(expected), strict=True):
         assert [entity[:4] for entity in new.entities] == [entity[:4] for entity in old.entities]
-        assert [e.score for e in new.entities] == pytest.approx([e.score for e in old.entities], abs=0.02)
+        assert [e.score for e in new.entities] == pytest.approx(
+            [e.score for e in old.entities], abs=0.02
+        )
     assert ner.types_["PER"].examples
 
 
 @settings(max_examples=20)
-@given(st.lists(st.text(st.characters(categories=["L", "Nd"]), min_size=1, max_size=4), min_size=1, max_size=6), st.text(min_size=1, max_size=5).filter(str.strip))
+@given(
+    st.lists(
+        st.text(st.characters(categories=["L", "Nd"]), min_size=1, max_size=4),
+        min_size=1,
+        max_size=6,
+    ),
+    st.text(min_size=1, max_size=5).filter(str.strip),
+)
 def test_any_words_and_labels_survive_saving(tmp_path_factory, words, label):
     text, folder = " ".join(words), tmp_path_factory.mktemp("model")
     ner = Recognizer(tagger="identifinder", language="en")
@@ -75,7 +84,12 @@ def test_other_things_are_not_overwritten(folder, tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 99}, "upgrade probner"), ({"weights": "../x"}, "damaged"), ({"types": []}, "damaged"), ({"tagger": {}}, "damaged")],
+    [
+        ({"version": 99}, "upgrade probner"),
+        ({"weights": "../x"}, "damaged"),
+        ({"types": []}, "damaged"),
+        ({"tagger": {}}, "damaged"),
+    ],
 )
 def test_a_changed_manifest_is_explained(folder, change, message):
     manifest = folder / "model.json"

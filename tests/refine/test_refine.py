@@ -22,7 +22,10 @@ def test_the_crf_agrees_with_pytorch_crf():
     ours, theirs = CRF(2).double(), torchcrf.CRF(5, batch_first=True).double()
     ours.moves.data.normal_(generator=generator)
     moves = ours.moves.detach().masked_fill(~torch.from_numpy(ours.allowed), -1e4)
-    theirs.transitions.data, theirs.start_transitions.data, theirs.end_transitions.data = moves[:5], *moves[5:]
+    theirs.transitions.data, theirs.start_transitions.data, theirs.end_transitions.data = (
+        moves[:5],
+        *moves[5:],
+    )
     emissions = torch.randn(3, 6, 5, generator=generator, dtype=torch.float64, requires_grad=True)
     tags = torch.tensor([[1, 2, 0, 3, 4, 3], [3, 0, 0, 0, 0, 0], [0, 1, 1, 2, 0, 0]])
     weights = torch.tensor([1.0, 2.0, -0.5], dtype=torch.float64)
@@ -49,7 +52,9 @@ def toy_corpus(count):
     """Sentences in which words that start with P and L are entities, and their tags."""
     rng = np.random.default_rng(0)
     words = [f"{kind}{number}" for kind in "wwwwPL" for number in range(15)]
-    sentences = Sentences.from_lists(rng.choice(words, rng.integers(3, 15)).tolist() for _ in range(count))
+    sentences = Sentences.from_lists(
+        rng.choice(words, rng.integers(3, 15)).tolist() for _ in range(count)
+    )
     table = WordVectors(words, rng.normal(size=(len(words), 16)).astype(np.float32))
     return sentences, np.array(["wP L".index(word[0]) for word in sentences.words]), Inputs(table)
 
@@ -59,7 +64,9 @@ def trained(sentences, tags, inputs, training, selector=None):
     return tagger, train(tagger.network, inputs.features(sentences), tags, training, selector)
 
 
-@pytest.mark.parametrize("training", [Training(min_steps=60), PAPER_TRAINING], ids=["adam", "paper"])
+@pytest.mark.parametrize(
+    "training", [Training(min_steps=60), PAPER_TRAINING], ids=["adam", "paper"]
+)
 def test_a_tagger_learns_whatever_its_batch(training):
     sentences, tags, inputs = toy_corpus(150)
     tagger, history = trained(sentences, tags, inputs, training)
@@ -67,7 +74,9 @@ def test_a_tagger_learns_whatever_its_batch(training):
     together = tagger.chain(sentences)
     assert (viterbi(together) == tags).mean() > 0.97
     alone, positions = sentences.select(np.array([7]))
-    np.testing.assert_allclose(tagger.chain(alone).emissions, together.emissions[positions], atol=1e-4)
+    np.testing.assert_allclose(
+        tagger.chain(alone).emissions, together.emissions[positions], atol=1e-4
+    )
 
 
 @dataclass
@@ -82,10 +91,16 @@ class Watched(PolicySelector):
 def test_the_selector_rejects_planted_noise_far_above_chance():
     sentences, tags, inputs = toy_corpus(1500)
     rng, sentence = np.random.default_rng(1), owners(sentences.bounds)
-    noisy = np.where((rng.random(len(sentences)) < 0.15)[sentence] & (rng.random(len(tags)) < 0.3), rng.choice([0, 1, 3], len(tags)), tags)
+    noisy = np.where(
+        (rng.random(len(sentences)) < 0.15)[sentence] & (rng.random(len(tags)) < 0.3),
+        rng.choice([0, 1, 3], len(tags)),
+        tags,
+    )
     corrupted = np.bincount(sentence, noisy != tags) > 0
     selector = Watched()
-    tagger, _ = trained(sentences, noisy, inputs, Training(5, min_steps=0, batch_words=512), selector)
+    tagger, _ = trained(
+        sentences, noisy, inputs, Training(5, min_steps=0, batch_words=512), selector
+    )
     rejected = ~selector.rounds[0]
     assert rejected.mean() == pytest.approx(0.15, abs=0.04)
     assert rejected[corrupted].mean() > 0.6 > 0.1 > rejected[~corrupted].mean()

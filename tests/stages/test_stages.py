@@ -27,11 +27,16 @@ def test_the_name_prior_judges_an_opening_word_by_its_other_uses():
 def test_german_nouns_are_not_names():
     sentences = lists("Heute kauft Anna ein altes Haus", "Dann fährt der Zug nach Bonn")
     prior = name_prior.from_capitals(sentences, np.zeros(12, bool), load_language("de"))
-    assert [word for word, p in zip(sentences.words, prior, strict=True) if p > 0.5] == ["Anna", "Bonn"]
+    assert [word for word, p in zip(sentences.words, prior, strict=True) if p > 0.5] == [
+        "Anna",
+        "Bonn",
+    ]
 
 
 def test_prompts_stay_within_their_sentence():
-    prompts = mention_prompts(lists("It rained", "We saw Lima", "Then"), spans((4, 5, 0)), load_language("en"))
+    prompts = mention_prompts(
+        lists("It rained", "We saw Lima", "Then"), spans((4, 5, 0)), load_language("en")
+    )
     assert prompts == [["We", "saw", "Lima", "and", "other", None, "."]]
 
 
@@ -42,7 +47,9 @@ def test_types_that_share_a_noun_are_told_apart(fitted):
     language = load_language("en")
     types = resolve_types("African country,European country", language)
     questioner = Questioner.about(types, language, Prompter(fitted.model_.tagger.inputs.encoder))
-    evidence = questioner.ask(lists("He toured Kenya", "He toured Belgium"), spans((2, 3, 0), (5, 6, 0)), 0)
+    evidence = questioner.ask(
+        lists("He toured Kenya", "He toured Belgium"), spans((2, 3, 0), (5, 6, 0)), 0
+    )
     assert evidence[:, :2].argmax(1).tolist() == [0, 1]
 
 
@@ -68,7 +75,10 @@ def test_terms_abbreviations_and_names_are_reconciled():
 def test_canonical_directions_find_what_two_views_share():
     generator = torch.Generator().manual_seed(0)
     shared = torch.randint(2, [500, 1], generator=generator) * 2.0
-    views = (as_view(torch.cat([shared, 9 * torch.randn(500, 5, generator=generator)], 1)) for _ in range(2))
+    views = (
+        as_view(torch.cat([shared, 9 * torch.randn(500, 5, generator=generator)], 1))
+        for _ in range(2)
+    )
     side = shared_directions(*views, 3)[:, 0] > 0
     assert (side == (shared[:, 0] > 0)).float().mean().item() in {0, 1}
 
@@ -76,7 +86,9 @@ def test_canonical_directions_find_what_two_views_share():
 def test_the_single_word_filter():
     sentences = lists("may x may x may", "Lima x Lima x Lima", "Bo")
     listed = np.array([word == "Lima" for word in sentences.vocabulary[0]])
-    kept = paper.filter_single_words(sentences, spans((0, 1, 0), (2, 4, 0), (5, 6, 0), (10, 11, 0)), listed)
+    kept = paper.filter_single_words(
+        sentences, spans((0, 1, 0), (2, 4, 0), (5, 6, 0), (10, 11, 0)), listed
+    )
     assert kept.texts(sentences.words) == ["may", "may x", "Lima", "Bo"]
     kept = paper.filter_single_words(sentences, spans((0, 1, 0), (5, 6, 0)), listed)
     assert kept.texts(sentences.words) == ["Lima"]
@@ -92,4 +104,7 @@ def test_the_phrase_merge_follows_equation_4(filler, expected):
 
 def test_the_span_vector_is_equation_5():
     vectors = torch.tensor([[1.0], [2], [6], [7]])
-    assert paper.span_vectors(vectors, spans((0, 3, 0), (3, 4, 0))).tolist() == [[1, 3, 6], [7, 7, 7]]
+    assert paper.span_vectors(vectors, spans((0, 3, 0), (3, 4, 0))).tolist() == [
+        [1, 3, 6],
+        [7, 7, 7],
+    ]
