@@ -63,19 +63,22 @@ def _reliability(name: str, gold: list, predicted: list) -> None:
         row(f"{low} to {min(high, 1)}", len(within), *(100.0 * share for share in shares))
 
 
+def _first_sentences(corpus: Corpus, limit: int) -> list:
+    train = corpus.split("train")
+    counts = accumulate(len(document.tokens.sentence_lengths) for document in train)
+    return [document for document, count in zip(train, counts, strict=True) if count <= limit]
+
+
 def settings(data: Path) -> None:
     header("Corpus and setting", "F1", "Span F1")
     english = Corpus(data / ENGLISH)
-    train = english.split("train")
-    counts = accumulate(len(document.tokens.sentence_lengths) for document in train)
-    few = [document for document, count in zip(train, counts, strict=True) if count <= 500]
     for name, corpus, options in [
         ("English, `--discover 4`", english, {"discover": 4}),
         ("Spanish, `--discover 4`", Corpus(data / SPANISH), {"discover": 4}),
         ("NCBI disease", Corpus(data / DISEASE), {}),
         ("English in lower case", Corpus(data / ENGLISH, str.lower), {}),
         ("English in upper case", Corpus(data / ENGLISH, str.upper), {}),
-        ("English, the first 500 sentences", english, {"documents": few}),
+        ("English, the first 500 sentences", english, {"documents": _first_sentences(english, 500)}),
     ]:
         result = corpus.test(corpus.fit(**options))
         row(name, result.overall.f1, result.spans.f1)
@@ -95,6 +98,7 @@ def methods(data: Path) -> None:
     """F1 on English test, and the seconds spent fitting the span and type models."""
     header("Inference", "Type model", "Prior", "F1", "Seconds")
     corpus, fit, seconds = Corpus(data / ENGLISH), Fitter.fit, []
+    few = _first_sentences(corpus, 3000)
 
     def timed(*arguments):
         start = time.perf_counter()
@@ -110,7 +114,7 @@ def methods(data: Path) -> None:
     for inference, model, prior in [*choices, (None, "dagmm", "type-words")]:
         seconds.clear()
         with patch.object(Fitter, "fit", timed):
-            recognizer = corpus.fit(inference=inference, type_model=model, prior=prior)
+            recognizer = corpus.fit(few, inference=inference, type_model=model, prior=prior)
         row(
             inference or "em, then svi",
             model,
@@ -122,7 +126,7 @@ def methods(data: Path) -> None:
 
 def ablation(data: Path) -> None:
     """The labels that the tagger would learn from, fitted and scored on dev."""
-    names = ENGLISH, SPANISH, "crossner-music", DISEASE
+    names = ENGLISH, "crossner-music", DISEASE
     header("Without", *names)
     for title, change in {
         "nothing": nullcontext(),

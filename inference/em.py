@@ -21,7 +21,7 @@ class EM:
         history: list[float] = []
         observations = int(data.lengths.sum())
         estimates = self.estimates(model.initialised(data, seed), data)
-        for model, log_likelihood in islice(estimates, self.steps + 1):  # noqa: B020
+        for model, log_likelihood in islice(estimates, self.steps + 1):
             history.append((log_likelihood + log_prior(model)) / observations)
             if settled(history, self.tolerance):
                 break

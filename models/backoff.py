@@ -47,7 +47,7 @@ def _find(keys: Ints, wanted: Ints) -> tuple[Ints, np.ndarray]:
     return rows, keys[rows] == wanted
 
 
-def backed_off(levels: Sequence[Level], uniform: float) -> Floats:
+def backed_off(levels: Sequence[Level], last: Floats | float) -> Floats:
     """Mix the levels, the most specific first, each with weight (1 - c_old / c) / (1 + u / c)."""
     total, remaining, above = np.zeros(1), np.ones(1), np.zeros(1, np.int64)
     for estimate, count, distinct in levels:
@@ -57,4 +57,4 @@ def backed_off(levels: Sequence[Level], uniform: float) -> Floats:
             remaining * (1 - weight),
             count,
         )
-    return total + remaining * uniform
+    return total + remaining * last

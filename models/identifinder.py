@@ -1,10 +1,10 @@
 """IdentiFinder (Bikel, Schwartz and Weischedel): a bigram language model for each name class.
 
 Class 0 is NOT-A-NAME and class c + 1 is label c; one more number stands for the sentence's edge.
-Words are numbered from 1, with 0 for the unknown word.
+Words are numbered from 1, whatever their case, which their feature tells; 0 is the unknown word.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -91,44 +91,31 @@ class Bigrams:
 
     def _generate(self, above: list[Level], pair: Ints, last_pair: Ints, name: Ints) -> Floats:
         word, feature = _parts(pair, self.vocabulary)
-        by_word = self.tables["word"].level(name, word)
-        by_feature = self.tables["feature"].level(name, feature)
-        levels = [
-            *above,
-            self.tables["bigram"].level(last_pair * (self.classes + 1) + name, pair),
-            self.tables["unigram"].level(name, pair),
-            by_word._replace(estimate=by_word.estimate * by_feature.estimate),
-        ]
-        return backed_off(levels, 1 / (FEATURES * self.vocabulary))
-
-    def moves(self, last_pair: Ints, pair: Ints) -> Floats:
-        """The probability of `pair` and of each tag, given the last pair and tag: [B, K, K]."""
-        names = np.arange(self.classes)
-        lasts, last_rows = np.unique(last_pair, return_inverse=True)
-        firsts, rows = np.unique(pair, return_inverse=True)
-        leave = self.close(lasts, names)[last_rows]
-        opening = leave * self.first_word(firsts[:, None, None], names[:, None], names)[rows]
-        going_on = self.later_word(pair[:, None], last_pair[:, None], names)
-
-        tags = np.arange(2 * self.classes - 1)
-        of_tag, begins = (tags + 1) // 2, tags % 2 == 1
-        moves = np.where(begins, opening[:, of_tag[:, None], of_tag], going_on[:, None, of_tag])
-        moves[:, 1:, 0] = opening[:, of_tag[1:], 0]
-        return moves * allowed_moves(self.classes - 1)[1]
-
-    def close(self, last_pair: Ints, name: Ints) -> Floats:
-        """The probability that each class ends after `last_pair` and `name` follows: [B, C, len(name)]."""
-        before, last_pair = np.arange(self.classes)[:, None], last_pair[:, None, None]
-        last_word, _ = _parts(last_pair, self.vocabulary)
-        return self.later_word(np.array(END), last_pair, before) * self.next_class(
-            last_word, before, name
+        # Each factor backs off by itself. As one level, with the count of the level above it, the
+        # product would get no weight.
+        by_word = backed_off([self.tables["word"].level(name, word)], 1 / self.vocabulary)
+        by_feature = backed_off([self.tables["feature"].level(name, feature)], 1 / FEATURES)
+        bigram = self.tables["bigram"].level(last_pair * (self.classes + 1) + name, pair)
+        return backed_off(
+            [*above, bigram, self.tables["unigram"].level(name, pair)], by_word * by_feature
         )
 
-    def start(self, pair: Ints) -> Floats:
-        """The probability of opening a sentence with `pair`, in each class: [B, C]."""
-        edge, names = np.array(self.classes), np.arange(self.classes)
-        chosen = self.next_class(np.array(self.vocabulary), edge, names)
-        return chosen * self.first_word(pair[:, None], edge, names)
+    def closing(self, pair: Ints) -> Floats:
+        """[B] -> [B, C, C + 1]: each class ends after `pair`, and each class or the edge follows."""
+        names, pair = np.arange(self.classes + 1), pair[:, None, None]
+        ended = self.later_word(np.array(END), pair, names[:-1, None])
+        return ended * self.next_class(_parts(pair, self.vocabulary)[0], names[:-1, None], names)
+
+    def opening(self, pair: Ints) -> Floats:
+        """[B] -> [B, C + 1, C]: `pair` is the first word of each class, after each class or the edge."""
+        names = np.arange(self.classes + 1)
+        return self.first_word(pair[:, None, None], names[:, None], names[:-1])
+
+    def continuing(self, bigram: Ints) -> Floats:
+        """[B] two pairs in one number -> [B, C]: the second follows the first within each class."""
+        return self.later_word(
+            bigram[:, None] & 0xFFFFFFFF, bigram[:, None] >> 32, np.arange(self.classes)
+        )
 
 
 def _parts(pairs: Ints, vocabulary: int) -> tuple[Ints, Ints]:
@@ -156,7 +143,7 @@ class IdentiFinder:
         cls, sentences: Sentences, spans: Spans, labels: Sequence[str], use_features: bool = True
     ) -> Self:
         """Count events in labelled sentences. Without `use_features`, every word's is OTHER."""
-        distinct, rows = sentences.vocabulary
+        distinct, rows = sentences.folded_vocabulary
         words, tags = rows + 1, spans.to_tags(len(rows))
         # Each half of the corpus, as seen with the other half's vocabulary.
         middle = sentences.bounds[len(sentences) // 2]
@@ -176,28 +163,47 @@ class IdentiFinder:
 
     def chain(self, sentences: Sentences) -> Chain:
         distinct, rows = sentences.vocabulary
-        words = np.array([self._numbers.get(word, UNKNOWN) for word in distinct])[rows]
+        words = np.array([self._numbers.get(word.lower(), UNKNOWN) for word in distinct])[rows]
         pairs = _pairs(words, _features(sentences, self.use_features))
         firsts, finals = sentences.bounds[:-1], sentences.bounds[1:] - 1
-        of_tag = (np.arange(2 * len(self.labels) + 1) + 1) // 2
-        moves, edges = (
-            np.ones((len(words), len(of_tag), len(of_tag))),
-            np.ones((len(words), len(of_tag))),
+        known, edge, lasts = words != UNKNOWN, len(self.labels) + 1, np.roll(pairs, 1)
+        both_known = known & np.roll(known, 1)
+        both_known[firsts] = known[firsts]
+        closing = self._either(Bigrams.closing, lasts, both_known)
+        opening = self._either(Bigrams.opening, pairs, both_known)
+        continuing = self._either(Bigrams.continuing, lasts << 32 | pairs, both_known)
+        ending = self._either(Bigrams.closing, pairs[finals], known[finals])
+
+        tags, (opens, follows) = np.arange(2 * edge - 1), allowed_moves(len(self.labels))
+        of_tag = (tags + 1) // 2
+        # Each move is a change of class, or goes on in one; the last column is for forbidden moves.
+        changes = (closing[:, :, :edge] + opening[:, :edge]).reshape(len(words), -1)
+        columns = np.column_stack([changes, continuing, np.full(len(words), -np.inf)])
+        is_change = (tags % 2 == 1) | (of_tag[:, None] != of_tag)
+        chosen = np.where(is_change, of_tag[:, None] * edge + of_tag, edge * edge + of_tag)
+        moves = columns.take(np.where(follows, chosen, -1), 1)
+
+        edges = np.zeros((len(words), len(tags)))
+        edges[firsts] += opening[firsts, edge][:, of_tag]
+        edges[finals] += ending[:, :, edge][:, of_tag]
+        initial = np.log(
+            self.seen.next_class(np.array(self.seen.vocabulary), np.array(edge), of_tag)
         )
-        known = words != UNKNOWN
-        for model, wanted in (self.seen, True), (self.unseen, False):
-            at = np.flatnonzero((known & np.roll(known, 1)) == wanted)
-            bigrams, uses = np.unique(pairs[at - 1] << 32 | pairs[at], return_inverse=True)
-            moves[at] = model.moves(bigrams >> 32, bigrams & 0xFFFFFFFF)[uses]
-            at = firsts[known[firsts] == wanted]
-            edges[at] *= model.start(pairs[at])[:, of_tag]
-            at = finals[known[finals] == wanted]
-            edges[at] *= model.close(pairs[at], np.array([model.classes]))[:, of_tag, 0]
-        with np.errstate(divide="ignore"):
-            initial = np.log(allowed_moves(len(self.labels))[0].astype(float))
-            return Chain(
-                np.log(edges), np.log(moves), initial, np.zeros(len(of_tag)), sentences.bounds
-            )
+        return Chain(
+            edges, moves, np.where(opens, initial, -np.inf), np.zeros(len(tags)), sentences.bounds
+        )
+
+    def _either(
+        self, step: Callable[[Bigrams, Ints], Floats], keys: Ints, known: np.ndarray
+    ) -> Floats:
+        """A step's log-probabilities for each word, computed once for each distinct key."""
+        distinct, rows = np.unique(np.where(known, -1 - keys, keys), return_inverse=True)
+        parts = (
+            step(self.seen, -1 - distinct[distinct < 0]),
+            step(self.unseen, distinct[distinct >= 0]),
+        )
+        logs: Floats = np.log(np.concatenate(parts)).take(rows, 0)
+        return logs
 
     def state(self) -> State:
         config = {

@@ -52,6 +52,14 @@ class Sentences:
         rows = {word: row for row, word in enumerate(dict.fromkeys(self.words))}
         return list(rows), np.fromiter(map(rows.__getitem__, self.words), np.int64, len(self.words))
 
+    @cached_property
+    def folded_vocabulary(self) -> tuple[list[str], Ints]:
+        """As `vocabulary`, with every word in lower case."""
+        words, rows = self.vocabulary
+        numbers: dict[str, int] = {}
+        folded = np.array([numbers.setdefault(word.lower(), len(numbers)) for word in words])
+        return list(numbers), folded[rows]
+
     def select(self, chosen: Ints) -> tuple["Sentences", Ints]:
         """The sentences numbered `chosen`, and where their words stand in `self.words`."""
         positions, bounds = ranges(self.bounds[chosen], self.bounds[chosen + 1])

@@ -56,7 +56,7 @@ class Prompter:
         ):
             for batch, ids, mask in padded_batches(
                 self.tokenizer, pieces, bounds, self.device, "Prompting"
-            ):  # noqa: B007
+            ):
                 self.model(ids, attention_mask=mask)
         return states
 

@@ -15,18 +15,17 @@ from probner.embeddings.reduction import principal_components
 from probner.errors import ProbnerError
 from probner.kernels.chain import Floats
 from probner.language import EntityType, Language
-from probner.pipeline.labelling import MIN_MENTIONS, Labelling, Parts, require_mentions
+from probner.pipeline.labelling import Labelling, Parts, require_mentions
 from probner.progress import log
 from probner.stages import discovery, examples, terms
 from probner.stages.connectors import join_connectors
 from probner.stages.hints import PROMPTS, Questioner, normalised
-from probner.stages.mentions import Mentions, pooled
+from probner.stages.mentions import Mentions
 from probner.stages.name_prior import firmed
 from probner.stages.phrases import find_phrases
 from probner.stages.prompts import mention_prompts, sample_of, varied_sample
 from probner.stages.spans import find_names
 from probner.stages.titles import without_titles
-from probner.stages.type_words import general_kind
 from probner.stages.types import type_mentions
 
 WORD_COMPONENTS = 256

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from probner.corpus import Sentences, Spans
 from probner.errors import ProbnerError
-from probner.inference import METHODS
 from probner.hardware import resolve_device
+from probner.inference import METHODS
 from probner.models.priors import PRIORS
 from probner.pipeline.settings import Settings, choose
 from probner.stages.fitting import Fitter

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from probner.corpus import Document, Sentences, Spans
+from probner.corpus import Document, Spans
 from probner.corpus.spans import concatenated
 from probner.errors import ProbnerError
 from probner.language import EntityType, detect_language, load_language, resolve_types

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
-
 from probner.corpus import Spans
 from probner.pipeline.settings import Settings, choose
 from probner.refine.features import Features

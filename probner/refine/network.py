@@ -60,7 +60,9 @@ class Network(nn.Module):
             with self._quick_products():
                 letters = self.characters(features.characters.to(self.device))
                 trigrams = torch.cat([letters[:, :-2], letters[:, 1:-1], letters[:, 2:]], 2)
-                spelling = self.convolution(trigrams).max(1).values.float()
+                peaks = self.convolution(trigrams).max(1).values.float()
+                # Peaks are all positive; left so, they saturate the LSTM early in training.
+                spelling = nn.functional.layer_norm(peaks, [CHARACTER_FILTERS])
                 joined = torch.cat([features.static.to(spelling), spelling], 1)
                 table = table + self.from_static(_dropped(joined, dropout))
         return table

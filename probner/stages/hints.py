@@ -2,14 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from probner.corpus import Sentences, Spans
-from probner.corpus.ragged import Ints
 from probner.embeddings.prompter import Prompter
 from probner.language import EntityType, Language
 from probner.stages.mentions import Mentions, pooled

@@ -20,7 +20,7 @@ NAME_SHARE = 0.2  # of words, roughly
 def from_capitals(sentences: Sentences, doubtful: np.ndarray, language: Language) -> Floats:
     """[N] by case in mid-sentence; where that is `doubtful` [N] or forced, by its case elsewhere."""
     capital = word_flags(sentences, lambda word: has_capital(word) and not word[0].isdigit())
-    opening, rows = opening_words(sentences) | doubtful, folded_rows(sentences)
+    opening, rows = opening_words(sentences) | doubtful, sentences.folded_vocabulary[1]
     seen, raised = (np.bincount(rows, ~opening & flags)[rows] for flags in (True, capital))
     prior = np.where(opening, (raised + 0.25) / (seen + 0.5), 1.0) * capital
     if language.capitalised_nouns:
@@ -71,10 +71,3 @@ def _unlike_a_noun(sentences: Sentences, language: Language, capital: Any, rows:
 def article_flags(sentences: Sentences, language: Language) -> np.ndarray:
     articles = set(language.articles.lower().split())
     return word_flags(sentences, lambda word: word.lower() in articles)
-
-
-def folded_rows(sentences: Sentences) -> np.ndarray:
-    """[N] a number for each word, the same in any case."""
-    words, rows = sentences.vocabulary
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(word.lower(), len(numbers)) for word in words])[rows]

@@ -17,13 +17,13 @@ from probner.embeddings.reduction import principal_components, range_means, whit
 from probner.inference import EM, Result
 from probner.models.data import Points, Sequences
 from probner.models.ghmm import GaussianHMM
-from probner.models.starts import kmeans_memberships
 from probner.models.mixture import GaussianMixture
-from probner.stages.views import as_view, consensus, neighbours
+from probner.models.starts import kmeans_memberships
 from probner.stages.fitting import Fitter
 from probner.stages.mentions import pooled
 from probner.stages.prompts import varied_sample
 from probner.stages.spans import FoundSpans
+from probner.stages.views import as_view, consensus, neighbours
 
 Flags = NDArray[np.bool_]
 

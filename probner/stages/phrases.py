@@ -8,7 +8,7 @@ from probner.corpus.casing import word_flags
 from probner.corpus.ragged import owners
 from probner.language import Language
 from probner.stages.fitting import either, sharpened
-from probner.stages.name_prior import article_flags, folded_rows
+from probner.stages.name_prior import article_flags
 
 
 def find_phrases(
@@ -19,7 +19,7 @@ def find_phrases(
     Such words tend to follow an article, and verbs and prepositions to precede one. That tendency
     is the prior of a two-component mixture over the words' principal components [N, D].
     """
-    article, rows = article_flags(sentences, language), folded_rows(sentences)
+    article, rows = article_flags(sentences, language), sentences.folded_vocabulary[1]
     continues = np.diff(owners(sentences.bounds), prepend=-1) == 0
     after, before = np.roll(article, 1) & continues, np.roll(article & continues, -1)
     afters, befores = np.bincount(rows, after)[rows], np.bincount(rows, before)[rows]

@@ -26,6 +26,7 @@ def events(words, tags, known):
     """Each event's outcome, its contexts from specific to general, and whether its words are known."""
     features = [word_feature(word) for word in words]
     features[0] = min(features[0], WordFeature.FIRST_WORD)
+    words = [word.lower() for word in words]
     pairs = [(word if word in known else None, f) for word, f in zip(words, features, strict=True)]
     before, last = "edge", ("+end+", None)
     for pair, tag in [*zip(pairs, tags, strict=True), (("edge", None), None)]:
@@ -58,19 +59,25 @@ def counted(known):
     return counts
 
 
-def probability(counts, outcome, contexts, vocabulary):
-    levels = [(counts[c][outcome] / max(counts[c].total(), 1), counts[c]) for c in contexts]
-    uniform = 1 / 4
-    if contexts[-1][0] == "unigram":
-        words, features = counts["word", contexts[-1][1]], counts["feature", contexts[-1][1]]
-        levels.append((words[outcome[0]] * features[outcome[1]] / words.total() ** 2, words))
-        uniform = 1 / (14 * vocabulary)
+def smoothed(outcome, tables, last):
     total, rest, old = 0, 1, 0
-    for estimate, seen in levels:
-        count = seen.total()
-        weight = (1 - old / count) / (1 + len(seen) / count) if count else 0
-        total, rest, old = total + rest * weight * estimate, rest * (1 - weight), count
-    return total + rest * uniform
+    for seen in tables:
+        if count := seen.total():
+            weight = (1 - old / count) / (1 + len(seen) / count)
+            total, rest, old = (
+                total + rest * weight * seen[outcome] / count,
+                rest * (1 - weight),
+                count,
+            )
+    return total + rest * last
+
+
+def probability(counts, outcome, contexts, vocabulary):
+    last = 1 / 4
+    if contexts[-1][0] == "unigram":
+        last = smoothed(outcome[0], [counts["word", contexts[-1][1]]], 1 / vocabulary)
+        last *= smoothed(outcome[1], [counts["feature", contexts[-1][1]]], 1 / 14)
+    return smoothed(outcome, [counts[context] for context in contexts], last)
 
 
 @pytest.mark.parametrize("text", ["Ann saw Lima", "Zed", "Lima Zed Ray saw", "Bo 77 ."])
@@ -78,9 +85,9 @@ def test_every_path_scores_as_the_story_says(text):
     sentences = Sentences.from_lists(words.split() for words, _ in TRAINING)
     spans = Spans.from_tags(np.concatenate([tags for _, tags in TRAINING]), sentences.bounds)
     model = IdentiFinder.from_state(IdentiFinder.estimate(sentences, spans, ["PER", "LOC"]).state())
-    known = set(sentences.words)
+    known = {word.lower() for word in sentences.words}
     halves = [
-        {word for words, _ in half for word in words.split()}
+        {word for words, _ in half for word in words.lower().split()}
         for half in (TRAINING[:3], TRAINING[3:])
     ]
     tables = {True: counted(known), False: counted(halves[0] & halves[1])}

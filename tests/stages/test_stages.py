@@ -5,9 +5,9 @@ import torch
 from probner.corpus import Sentences, Spans
 from probner.language import load_language, resolve_types
 from probner.stages import name_prior, paper, terms
-from probner.stages.views import as_view, shared_directions
 from probner.stages.mentions import pooled
 from probner.stages.prompts import mention_prompts, varied_sample
+from probner.stages.views import as_view, shared_directions
 
 
 def spans(*rows):
