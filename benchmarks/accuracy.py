@@ -78,7 +78,11 @@ def settings(data: Path) -> None:
         ("NCBI disease", Corpus(data / DISEASE), {}),
         ("English in lower case", Corpus(data / ENGLISH, str.lower), {}),
         ("English in upper case", Corpus(data / ENGLISH, str.upper), {}),
-        ("English, the first 500 sentences", english, {"documents": _first_sentences(english, 500)}),
+        (
+            "English, the first 500 sentences",
+            english,
+            {"documents": _first_sentences(english, 500)},
+        ),
     ]:
         result = corpus.test(corpus.fit(**options))
         row(name, result.overall.f1, result.spans.f1)

@@ -1,7 +1,9 @@
 """What the benchmarks share: the corpora, scoring, and tables in Markdown."""
 
 import argparse
+import gc
 import statistics
+import timeit
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,7 @@ from probner.refine import Training
 ENGLISH, SPANISH, DISEASE = "conll2003-en", "conll2002-es", "ncbi-disease"
 CROSSNER = ("crossner-ai", "crossner-music", "crossner-politics")
 SEEDS = (0, 1, 2)
+COMPARISON = "Work", "Peer", "Its figure", "Ours", "Ratio"
 NO_TAGGER = Training(epochs=0, min_steps=0)
 GOLD_SPELLINGS = {"programlang": "programming language"}
 
@@ -98,3 +101,18 @@ def spread(values: Iterable[float]) -> str:
     values = list(values)
     extent = f" ({min(values):.1f} to {max(values):.1f})" if len(values) > 1 else ""
     return f"{statistics.mean(values):.1f}{extent}"
+
+
+def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    return min(timeit.repeat(work, "gc.enable()", number=1, repeat=repeats, globals={"gc": gc}))
+
+
+def compare(work: str, peer: str, theirs: float, ours: float, words: int | None = None) -> None:
+    """A row under `COMPARISON`, from both sides' seconds: as times, or as words a second."""
+
+    def shown(seconds: float) -> str:
+        if words:
+            return f"{words / seconds:,.0f} words/s"
+        return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+    row(work, peer, shown(theirs), shown(ours), f"{theirs / ours:.1f}×")

@@ -13,7 +13,7 @@ OUTCOME_BITS = 28
 
 
 class Level(NamedTuple):
-    """For context Y: the relative frequency of the outcome, c(Y), and u(Y), the distinct outcomes."""
+    """For context Y: the outcome's relative frequency, c(Y), and u(Y), the distinct outcomes."""
 
     estimate: Floats
     total: Ints

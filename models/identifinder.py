@@ -101,13 +101,13 @@ class Bigrams:
         )
 
     def closing(self, pair: Ints) -> Floats:
-        """[B] -> [B, C, C + 1]: each class ends after `pair`, and each class or the edge follows."""
+        """[B] -> [B, C, C + 1]: each class ends after `pair`, before each class or the edge."""
         names, pair = np.arange(self.classes + 1), pair[:, None, None]
         ended = self.later_word(np.array(END), pair, names[:-1, None])
         return ended * self.next_class(_parts(pair, self.vocabulary)[0], names[:-1, None], names)
 
     def opening(self, pair: Ints) -> Floats:
-        """[B] -> [B, C + 1, C]: `pair` is the first word of each class, after each class or the edge."""
+        """[B] -> [B, C + 1, C]: `pair` opens each class, after each class or the edge."""
         names = np.arange(self.classes + 1)
         return self.first_word(pair[:, None, None], names[:, None], names[:-1])
 

@@ -16,7 +16,7 @@ import chardet
 from probner.errors import ProbnerError
 
 STANDARD_INPUT = Path("-")
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 ENCODING_SAMPLE_BYTES = 1 << 22
 
 
@@ -38,12 +38,13 @@ def open_text(path: Path) -> Iterator[IO[str]]:
             raw.read(ENCODING_SAMPLE_BYTES),
             max_bytes=ENCODING_SAMPLE_BYTES,
             include_encodings=ENCODINGS,
-            no_match_encoding=None,
+            no_match_encoding="utf-8",
         )["encoding"]
         if encoding is None:
             raise ProbnerError(
                 "this is not a text file: export it as UTF-8 text, CSV or JSON Lines"
             )
+        encoding = encoding.replace("ascii", "utf-8")  # the sample may end before any accent
         raw.seek(0)
         try:
             yield stack.enter_context(TextIOWrapper(raw, encoding, newline=""))

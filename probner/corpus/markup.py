@@ -23,7 +23,8 @@ def highlighted(document: "Document", palette: dict[str, int] | None = None) -> 
         parts += [
             escape(document.text[position:start]),
             f'<mark data-label="{escape(label)}" data-score="{score:.3f}" title="{score:.2f}" '
-            f'style="background:hsl({hue} 75% 85%);color:#111;padding:.1em .3em;border-radius:.3em">'
+            f'style="background:hsl({hue} 75% 85%);color:#111;'
+            'padding:.1em .3em;border-radius:.3em">'
             f'{escape(text)}<small style="margin-left:.4em">{escape(label)}</small></mark>',
         ]
         position = end

@@ -80,7 +80,8 @@ def write_report(
         shown=len(summary.shown),
         types="".join(_type_row(label, summary, palette[label]) for label in summary.mentions),
         filters="".join(
-            f'<label><input type="checkbox" checked value="{escape(label)}"> {escape(label)}</label>'
+            f'<label><input type="checkbox" checked value="{escape(label)}"> '
+            f"{escape(label)}</label>"
             for label in summary.mentions
         ),
         map=_map(placed, palette),
@@ -121,7 +122,7 @@ def _map(placed: Placed, palette: dict[str, int]) -> str:
         f"<title>{escape(e.text)} ({escape(e.label)}, {e.score:.2f})</title></circle>"
         for e, x, y in zip(entities, _spread(xs, 8, 492), _spread(ys, 312, 8), strict=True)
     )
-    return f'<svg id="map" viewBox="0 0 500 320" role="img" aria-label="Map of mentions">{"".join(dots)}</svg>'
+    return f'<svg id="map" viewBox="0 0 500 320" aria-label="Mentions">{"".join(dots)}</svg>'
 
 
 def _curve(name: str, history: Sequence[float]) -> str:
@@ -129,5 +130,6 @@ def _curve(name: str, history: Sequence[float]) -> str:
     points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
     return (
         f'<figure><svg viewBox="0 0 240 100"><polyline points="{points}"/></svg><figcaption>'
-        f"{escape(name)}: {history[0]:.3f} to {history[-1]:.3f} in {len(history)} steps</figcaption></figure>"
+        f"{escape(name)}: {history[0]:.3f} to {history[-1]:.3f} "
+        f"in {len(history)} steps</figcaption></figure>"
     )

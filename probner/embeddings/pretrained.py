@@ -73,7 +73,7 @@ def _load(loader: Any, name: str, **options: Any) -> Any:
             return loader.from_pretrained(name, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:
         raise ProbnerError(
-            f"cannot load the encoder in {name}: restore that folder, or name another with --embeddings"
+            f"cannot load the encoder in {name}: restore that folder, or set --embeddings"
             if is_folder
             else f"cannot load the encoder {name}: check its name, and connect once to download it"
         ) from error

@@ -54,7 +54,7 @@ class Prompter:
             self.model.base_model.register_forward_hook(keep_blanks),
             self.decoder.register_forward_pre_hook(record),
         ):
-            for batch, ids, mask in padded_batches(
+            for batch, ids, mask in padded_batches(  # noqa: B007 (the hooks read it)
                 self.tokenizer, pieces, bounds, self.device, "Prompting"
             ):
                 self.model(ids, attention_mask=mask)

@@ -2,9 +2,11 @@
 
 import gzip
 import re
+import shutil
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -76,10 +78,15 @@ def _read_with_gensim(path: Path) -> WordVectors:
         from gensim.models import KeyedVectors
         from gensim.models.fasttext import load_facebook_vectors
 
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+    opened = gzip.open if path.suffix == ".gz" else open
+    with opened(path, "rb") as stream:
         first, second = stream.readline(1 << 16), stream.readline(1 << 16)
     if first.startswith(FASTTEXT_MAGIC):
-        loaded = load_facebook_vectors(str(path))
+        # gensim misreads these files when they are compressed.
+        with opened(path, "rb") as stream, TemporaryDirectory() as folder:
+            with Path(folder, "plain").open("wb") as plain:
+                shutil.copyfileobj(stream, plain)
+            loaded = load_facebook_vectors(plain.name)
     else:
         has_header = bool(re.fullmatch(rb"\d+ \d+\s*", first))
         binary = has_header and not re.fullmatch(rb"\S+( [-+.\deE]+)+\s*", second)

@@ -36,7 +36,7 @@ def _items(annotation: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def write(documents: Iterable[Document], stream: IO[str]) -> None:
-    """Tasks with the entities as pre-annotations. Offsets count code points, as Label Studio's do."""
+    """Tasks with the entities as pre-annotations. Offsets count code points, as there."""
     stream.write("[")
     for number, document in enumerate(documents):
         regions = [

@@ -59,7 +59,7 @@ def _tag(plugin: str, batch: list[Document], min_score: float) -> str:
 
 @contextmanager
 def connect(scheduler: str | None = None, workers: int = 1) -> Iterator[Client]:
-    """A client of the scheduler at an address, or of a new cluster that listens only on loopback."""
+    """A client of the scheduler at an address, or of a new cluster on loopback."""
     with ExitStack() as stack:
         cluster: Any = scheduler
         if scheduler is None:

@@ -89,8 +89,8 @@ def load_language(choice: "str | PathLike[str] | Language", any_code: bool = Fal
         return Language(code, ["{mention} {blank}"], {})
     if code not in known:
         raise ProbnerError(
-            f"no templates for the language {str(choice)!r}: set --language to one of {', '.join(known)}, "
-            f"or to a TOML file of your own with one table like those in {BUILT_IN}"
+            f"no templates for the language {str(choice)!r}: set --language to one of "
+            f"{', '.join(known)}, or to a TOML file of your own with a table as in {BUILT_IN}"
         )
     return Language(code, **known[code])
 

@@ -50,7 +50,7 @@ class DefaultRecipe:
         self.components = principal_components(self.vectors[:, -1], size)
 
     def names(self, prior: Floats, guessed: bool = False) -> Spans:
-        """The names, given each word's prior [N] of being in one, which case may have only `guessed`."""
+        """The names, given each word's prior [N] of being in one, which may be `guessed`."""
         log.info("Finding names")
         if guessed:
             prior = firmed(prior, self.components)
@@ -121,14 +121,15 @@ class DefaultRecipe:
     def _assigned(
         self, mentions: Mentions, hints: Tensor, owners: Tensor, label_count: int
     ) -> Spans:
-        """The mentions, each with the best of its components' `owners`; those past the labels are rejected."""
+        """Label each mention by its components' `owners`; those past the labels reject it."""
         typing = type_mentions(
             mentions, hints, self.parts.fitter, self.parts.type_model, self.parts.prior
         )
-        self.stages |= {"mentions": mentions, "types": typing}
         scores, best = (typing.posteriors @ torch.nn.functional.one_hot(owners).float()).max(1)
         labels = np.where(best < label_count, best, terms.REJECTED)
-        return replace(mentions.spans, labels=labels, scores=scores.double().numpy())
+        typed = replace(mentions.spans, labels=labels, scores=scores.double().numpy())
+        self.stages |= {"mentions": mentions, "types": typing, "typed": typed}
+        return typed
 
     def _finished(self, names: Spans, phrases: Spans, labels: list[str]) -> Labelling:
         names = without_titles(self.sentences, names, self.components)

@@ -45,8 +45,8 @@ class Sample:
         count = sum(len(piece.text.split(None, words)) for piece in self.pieces)
         if count < words:
             raise ProbnerError(
-                f"the corpus is too small: it has {count} words, and fitting needs at least {words}. "
-                "Add text; a few hundred sentences are enough"
+                f"the corpus is too small: it has {count} words, and fitting needs at least "
+                f"{words}. Add text; a few hundred sentences are enough"
             )
 
     def sentences(self, language: str, words: int) -> tuple[Sentences, float]:

@@ -29,7 +29,7 @@ DRAFT = re.compile(rf"\.({WEIGHTS.pattern}|{MANIFEST})\.\w+\.part")
 
 
 def check_target(folder: Path) -> None:
-    """Refuse a path that holds anything other than a model or what is left of an unfinished save."""
+    """Refuse a path that holds anything but a model, or the remains of an unfinished save."""
     if not folder.exists():
         nearest = next(parent for parent in folder.resolve().parents if parent.exists())
         if not nearest.is_dir():

@@ -104,7 +104,7 @@ class Network(nn.Module):
 
 
 def _dropped(vectors: Tensor, rate: float) -> Tensor:
-    """Dropout whose few masks are shared among rows: drawing one per row costs more than the rest."""
+    """Dropout whose few masks are shared among rows: drawing one for each row is slow."""
     if not rate:
         return vectors
     masks = nn.functional.dropout(vectors.new_ones(32, vectors.shape[1]), rate)

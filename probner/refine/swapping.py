@@ -7,7 +7,7 @@ from probner.corpus.ragged import bounds_of
 
 
 def swapped(sentences: Sentences, spans: Spans, seed: int) -> tuple[Sentences, Spans]:
-    """The sentences with each mention replaced by one of its type; rare ones are as likely as any."""
+    """The sentences with each mention replaced by one of its type; rare ones count equally."""
     rng, labels = np.random.default_rng(seed), spans.labels.tolist()
     places = list(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True))
     distinct: dict[int, set[tuple[str, ...]]] = {label: set() for label in labels}

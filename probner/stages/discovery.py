@@ -70,7 +70,7 @@ def _how_many(pair: tuple[Tensor, Tensor], seed: int) -> int:
 
 
 def readable_names(prompter: Prompter, states: Tensor, labels: Ints, count: int) -> list[str]:
-    """For each group of prompts, a word that the language model predicts for it above the others."""
+    """For each group of prompts, a word that the model predicts for it above the others."""
     members = torch.from_numpy(labels == np.arange(count)[:, None]).float()
     parts = zip(members.split(256, 1), prompter.distributions(states), strict=True)
     mass = sum((weights @ predictions for weights, predictions in parts), torch.zeros(1))

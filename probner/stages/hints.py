@@ -68,7 +68,7 @@ class Questioner:
         )
 
     def _told_apart(self, evidence: Tensor, sentences: Sentences, spans: Spans) -> Tensor:
-        """Types with one noun, such as "rock band" and "jazz band", share it by "other ___ bands"."""
+        """Types such as "rock band" and "jazz band" share their noun by "other ___ bands"."""
         by_noun = defaultdict(list)
         for column, owner in enumerate(self.owners.tolist()):
             if owner < len(self.types) and not self.types[owner].general:
@@ -131,14 +131,14 @@ class Questioner:
     def by_component(
         self, mentions: Mentions, evidence: Tensor, hints: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Share each kind's hint among its groups: hints [M, groups + 2], and each column's kind."""
+        """Share each kind's hint among its groups: [M, groups + 2], and each column's kind."""
         evidence = _shared(mentions, evidence) + 1e-9
         shares = evidence / self.by_kind(evidence)[:, self.owners]
         owners = torch.cat([self.owners, len(self.kinds) + torch.arange(2)])
         return hints[:, owners] * torch.nn.functional.pad(shares, (0, 2), value=1), owners
 
     def _families(self, evidence: Tensor, common: Tensor) -> dict[int, list[int]]:
-        """The general types asked for, each with the narrower types that its words also describe."""
+        """The general types asked for, each with the narrower types that its words cover."""
         shares, count = normalised(evidence), len(self.types)
         broad = [k for k in range(len(self.kinds)) if k >= count or self.types[k].general]
         families = defaultdict(list)

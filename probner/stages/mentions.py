@@ -57,7 +57,7 @@ class Mentions:
 
 
 def pooled(values: Tensor, groups: Ints, own_share: float, known: Tensor | None = None) -> Tensor:
-    """Mix each row of values [M, K] with its group's mean. Rows that are not `known` take the mean."""
+    """Mix each row of values [M, K] with its group's mean. Rows not `known` take the mean."""
     index = torch.from_numpy(groups)
     weights = torch.ones(len(values), 1) if known is None else known[:, None].float()
     sums, counts = (

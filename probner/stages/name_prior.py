@@ -18,7 +18,7 @@ NAME_SHARE = 0.2  # of words, roughly
 
 
 def from_capitals(sentences: Sentences, doubtful: np.ndarray, language: Language) -> Floats:
-    """[N] by case in mid-sentence; where that is `doubtful` [N] or forced, by its case elsewhere."""
+    """[N] by case in mid-sentence; where that is `doubtful` or forced, by case elsewhere."""
     capital = word_flags(sentences, lambda word: has_capital(word) and not word[0].isdigit())
     opening, rows = opening_words(sentences) | doubtful, sentences.folded_vocabulary[1]
     seen, raised = (np.bincount(rows, ~opening & flags)[rows] for flags in (True, capital))
@@ -45,7 +45,7 @@ def from_vocabulary(sentences: Sentences, tokenizer: Any) -> Floats:
 
 
 def firmed(guess: Floats, components: Tensor) -> Floats:
-    """A guessed prior [N], made as firm as case would be by a mixture over the words' vectors [N, D]."""
+    """A guessed prior [N], made firm by a mixture over the words' vectors [N, D]."""
     prior = NAME_SHARE * guess / (NAME_SHARE * guess + (1 - NAME_SHARE) * (1 - guess))
     is_name = sharpened(components, either(prior), temperature=3)[:, 1].numpy() > 0.5
     return np.where(is_name, CAPITALISED, LOWER_CASE)

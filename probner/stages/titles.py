@@ -18,7 +18,7 @@ UNLIKE = -1.5
 
 
 def without_titles(sentences: Sentences, names: Spans, components: Tensor) -> Spans:
-    """Start each name after its last ordinary word that looks unlike a name, where its type has few."""
+    """In types with few ordinary words, start each name after any that looks unlike a name."""
     counts = Counter(sentences.words)
     ordinary = word_flags(
         sentences, lambda word: word.istitle() and counts[word.lower()] > 0.01 * counts[word]

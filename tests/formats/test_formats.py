@@ -99,10 +99,12 @@ def test_a_folder_is_read_in_order_without_hidden_files(saved, tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "-DOCSTART- -X- O O\n\nAnn NNP I-NP I-PER\nLee NNP I-NP I-PER\n# # I-NP O\n\nLima NNP I-NP I-LOC\n",
+        "-DOCSTART- -X- O O\n\nAnn NNP I-NP I-PER\nLee NNP I-NP I-PER\n# # I-NP O\n\n"
+        "Lima NNP I-NP I-LOC\n",
         "# a comment\r\nAnn\tB-PER\r\nLee\tE-PER\r\n#\tO\r\n\t\r\n\r\n# two words\r\nLima\tS-LOC",
         "Ann  B-PER\nLee\tL-PER \n# O\n\nLima U-LOC\n\n",
-        "# newdoc id = 1\n# text = Ann\n1\tAnn\tB-PER\t-\tx\n2\tLee\tI-PER\t-\tx\n3\t#\tO\t-\t-\n\n1\tLima\tB-LOC\t-\tx\n",
+        "# newdoc id = 1\n# text = Ann\n1\tAnn\tB-PER\t-\tx\n2\tLee\tI-PER\t-\tx\n"
+        "3\t#\tO\t-\t-\n\n1\tLima\tB-LOC\t-\tx\n",
     ],
 )
 def test_conll_dialects(saved, content):

@@ -12,7 +12,9 @@ from probner.pipeline import prediction
 
 
 def test_spacy_finds_the_component_by_its_entry_point(saved_models):
-    code = "import spacy, sys; nlp = spacy.blank('en'); nlp.add_pipe('probner', config={'model': sys.argv[1]}); print(nlp('Marie Curie left Warsaw.').ents)"
+    code = "import spacy, sys; nlp = spacy.blank('en'); "
+    code += "nlp.add_pipe('probner', config={'model': sys.argv[1]}); "
+    code += "print(nlp('Marie Curie left Warsaw.').ents)"
     output = subprocess.check_output(
         [sys.executable, "-c", code, saved_models / "v1-identifinder"], text=True
     )

@@ -55,7 +55,7 @@ def test_types_as_users_type_them():
         " People; music_genre,organisations,\n", load_language("en")
     )
     assert (genre.words, genre.general) == (("music genre",), False)
-    assert "companies" in firms.words
+    assert "companies" in firms.words[0]
     assert (people.label, people.general) == ("People", True)
 
 

@@ -23,7 +23,7 @@ END = ("+end+", WordFeature.OTHER)
 
 
 def events(words, tags, known):
-    """Each event's outcome, its contexts from specific to general, and whether its words are known."""
+    """Each event's outcome, its contexts, narrowest first, and whether its words are known."""
     features = [word_feature(word) for word in words]
     features[0] = min(features[0], WordFeature.FIRST_WORD)
     words = [word.lower() for word in words]

@@ -29,7 +29,7 @@ def test_default_types_are_found_in_unseen_text(fitted, found):
 
 @pytest.mark.parametrize("case", [str.lower, str.upper, str.title])
 def test_headlines_and_lower_case_sentences(fitted, found, case):
-    text = case("Angela Merkel opens the new factory in New York")
+    text = case("Angela Merkel opens the first factory in New York")
     assert found(fitted, text) == [(case("Angela Merkel"), "PER"), (case("New York"), "LOC")]
 
 

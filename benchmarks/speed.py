@@ -1,0 +1,220 @@
+"""Fitting and tagging, side by side with each peer: the tables of docs/speed.md.
+
+The `fit` section leaves the models that the others use in build/benchmarks. spaCy's
+en_core_web_sm must be installed.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import islice
+from pathlib import Path
+
+import torch
+from common import COMPARISON, ENGLISH, Corpus, best_seconds, compare, header, row, run_sections
+
+from probner import Document, Recognizer, read_documents, read_labelled, write_documents
+from probner.corpus.alignment import to_labelled
+from probner.evaluation import evaluate
+
+MODELS = Path("build/benchmarks")
+PROBNER = [sys.executable, "-m", "probner"]
+
+
+def measured(*command: object, **variables: str) -> tuple[float, float]:
+    """A process's seconds and peak memory in GB."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    process = subprocess.Popen(
+        list(map(str, command)), env=os.environ | variables, stdout=quiet, stderr=quiet
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+
+
+def lines_of(documents: list[Document]) -> list[str]:
+    return [line for document in documents for line in document.text.split("\n") if line]
+
+
+def word_count(texts: list[str]) -> int:
+    return sum(len(text.split()) for text in texts)
+
+
+def paragraphs(data: Path) -> list[str]:
+    """Every sentence of every corpus once, as raw text in documents of 20 sentences."""
+    lines = list(dict.fromkeys(lines_of(list(read_documents(sorted(data.glob("*/*.conll")))))))
+    return [" ".join(lines[start : start + 20]) for start in range(0, len(lines), 20)]
+
+
+def fit(data: Path) -> None:
+    """The pipeline's time is scaled up from every 30th sentence."""
+    from transformers import pipeline
+
+    train = data / ENGLISH / "train.conll"
+    with tempfile.TemporaryDirectory() as cache:
+        command = [*PROBNER, "fit", train, "--device", "cpu", "-o"]
+        seconds, memory = measured(*command, MODELS / "contextual", PROBNER_CACHE=cache)
+        refit = measured(*command, MODELS / "fast", "--tagger", "fast", PROBNER_CACHE=cache)
+    lines = lines_of(list(read_documents(train)))
+    sample, ours = sorted(lines[::30], key=len), Recognizer.load(MODELS / "contextual", "cpu")
+    header(*COMPARISON)
+    tagging = best_seconds(lambda: ours.predict(sample), 2)
+    for dtype in torch.float32, torch.bfloat16:
+        peer = pipeline(
+            "ner", "dslim/bert-base-NER", aggregation_strategy="simple", dtype=dtype, device="cpu"
+        )
+        peer(sample[:4])
+        theirs, name = (
+            best_seconds(lambda peer=peer: peer(sample, batch_size=32), 1),
+            f"pipeline, {dtype}",
+        )
+        compare("`contextual` tagging", name, theirs, tagging, words=word_count(sample))
+        compare(
+            "default fit, cold cache",
+            name,
+            theirs * word_count(lines) / word_count(sample),
+            seconds,
+        )
+    print(f"\nThe cold fit peaks at {memory:.1f} GB.")
+    print(f"A refit with --tagger fast takes {refit[0]:.0f} s and peaks at {refit[1]:.1f} GB.")
+    for name in "contextual", "fast":
+        result = Corpus(data / ENGLISH).test(Recognizer.load(MODELS / name))
+        print(f"{name}: {result.overall.f1:.2f} F1 on test")
+
+
+def usual_features(words: list[str]) -> list[list[str]]:
+    def describe(at: int, side: str) -> list[str]:
+        if not 0 <= at < len(words):
+            return [f"{side}edge"]
+        word = words[at]
+        return [
+            f"{side}{word.lower()}",
+            f"{side}title={word.istitle()}",
+            f"{side}upper={word.isupper()}",
+        ]
+
+    return [
+        [
+            *describe(at, "0"),
+            *describe(at - 1, "-"),
+            *describe(at + 1, "+"),
+            f"s{word[-3:]}",
+            f"t{word[-2:]}",
+            f"d{word.isdigit()}",
+        ]
+        for at, word in enumerate(words)
+    ]
+
+
+def tagging(data: Path) -> None:
+    """spaCy reads every 8th document, with its other components left out."""
+    import pycrfsuite
+    import spacy
+
+    header(*COMPARISON)
+    texts, fast = paragraphs(data), Recognizer.load(MODELS / "fast", "cpu")
+    others = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
+    nlp, words, sample = spacy.load("en_core_web_sm", exclude=others), word_count(texts), texts[::8]
+    ours = best_seconds(lambda: fast.predict(texts), 2)
+    for processes in 1, 2:
+        theirs = best_seconds(
+            lambda n=processes: list(nlp.pipe(sample, batch_size=32, n_process=n)), 1
+        )
+        compare(
+            f"`fast` tagging, {words:,} words",
+            f"spaCy, n_process={processes}",
+            theirs * words / word_count(sample),
+            ours,
+            words,
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        sentence = Path(folder, "sentence.txt")
+        sentence.write_text("Angela Merkel flew to Lima.")
+        code = f"import spacy; print(spacy.load('en_core_web_sm', exclude={others})"
+        code += f"(open('{sentence}').read()).ents)"
+        ours = best_seconds(lambda: measured(*PROBNER, "tag", MODELS / "fast", sentence))
+        for name, prefix in (
+            ("spaCy", ""),
+            ("spaCy, with torch hidden", "import sys; sys.modules['torch'] = None; "),
+        ):
+            compare(
+                "one sentence, whole process",
+                name,
+                best_seconds(lambda c=prefix + code: measured(sys.executable, "-c", c)),
+                ours,
+            )
+
+        corpus = Corpus(data / ENGLISH)
+        train, test = corpus.split("train"), corpus.split("dev", "test")
+        sentences, spans, _ = to_labelled(train, "en")
+        tags, trainer = (
+            map(str, spans.to_tags(len(sentences.words))),
+            pycrfsuite.Trainer(verbose=False),
+        )
+        for each in sentences:
+            trainer.append(usual_features(each), list(islice(tags, len(each))))
+        trainer.set_params({"max_iterations": 25, "c1": 0.1})
+        trainer.train(f"{folder}/crf")
+        crf, hmm = pycrfsuite.Tagger(), Recognizer(tagger="identifinder").train(train)
+        crf.open(f"{folder}/crf")
+        lines = lines_of(test)
+        theirs = best_seconds(lambda: [crf.tag(usual_features(line.split())) for line in lines])
+        compare(
+            "IdentiFinder tagging",
+            "python-crfsuite",
+            theirs,
+            best_seconds(lambda: hmm.predict(test)),
+            word_count(lines),
+        )
+
+
+def scale(data: Path) -> None:
+    header("`probner tag`, words", "Seconds", "Peak GB")
+    texts = paragraphs(data)
+    with tempfile.TemporaryDirectory() as folder:
+        for copies in 1, 10:
+            path = Path(folder, "in.jsonl")
+            with path.open("w") as stream:
+                stream.writelines(json.dumps({"text": text}) + "\n" for text in texts * copies)
+            seconds, memory = measured(
+                *PROBNER, "tag", MODELS / "fast", path, "-o", Path(folder, "out.jsonl")
+            )
+            row(f"{copies * word_count(texts):,}", seconds, f"{memory:.2f}")
+
+
+def plumbing(data: Path) -> None:
+    header("Milliseconds to", "One sentence", "204,000 words")
+    large, fast = Corpus(data / ENGLISH).split("train"), Recognizer.load(MODELS / "fast", "cpu")
+    sizes = fast.predict(["Angela Merkel flew to Lima."]), large
+
+    def timed(title: str, work) -> None:
+        row(title, *(1000 * best_seconds(lambda n=n: work(n), 2) for n in range(2)))
+
+    with tempfile.TemporaryDirectory() as folder:
+        for kind in "jsonl", "conll", "json", "spacy", "csv", "html":
+            paths = [Path(folder, f"{n}.{kind}") for n in range(2)]
+            timed(f"write {kind}", lambda n, paths=paths: write_documents(sizes[n], paths[n]))
+            if kind not in {"csv", "html"}:
+                timed(f"read {kind}", lambda n, paths=paths: list(read_labelled(paths[n])))
+        for n, documents in enumerate(sizes):
+            rows = ('"' + document.text.replace('"', '""') + '"\n' for document in documents)
+            Path(folder, f"{n}.csv").write_text("text\n" + "".join(rows))
+        for kind in "csv", "txt":
+            timed(
+                f"read {kind}",
+                lambda n, kind=kind: list(read_documents(Path(folder, f"{n}.csv"), format=kind)),
+            )
+        timed("evaluate", lambda n: evaluate(sizes[n], sizes[n]))
+        timed("predict, `fast`", lambda n: fast.predict(sizes[n]))
+        timed("report, `fast`", lambda n: fast.report(sizes[n], Path(folder, "report.html")))
+    contextual = Recognizer.load(MODELS / "contextual", "cpu")
+    row("predict, `contextual`", 1000 * best_seconds(lambda: contextual.predict(sizes[0])), "")
+
+
+if __name__ == "__main__":
+    run_sections(__doc__, [fit, tagging, scale, plumbing])
