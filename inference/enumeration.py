@@ -88,7 +88,7 @@ class Enumeration:
             sites = poutine.trace(best).get_trace(values, batch).nodes
             sampled = {name: site.get("value") for name, site in sites.items()}
             positions, _ = ranges(bounds[chosen], bounds[chosen + 1])
-            states[positions] = enumerable.read_states(sampled, batch)  # type: ignore[arg-type]
+            states[positions] = enumerable.read_states(sampled, batch)
         return states
 
 
@@ -106,7 +106,7 @@ def log_likelihood(model: Model[Any], data: Any, values: Values | None = None) -
     factors = [site["packed"]["log_prob"] for site in sites]
     plates = frozenset(trace.plate_to_symbol.values())
     states = {dim for factor in factors for dim in factor._pyro_dims} - plates
-    total: Tensor = contract_to_tensor(OrderedDict({plates: factors}), states, ring=_ExactLogRing())
+    total: Tensor = contract_to_tensor(OrderedDict({plates: factors}), states, ring=_ExactLogRing())  # type: ignore[no-untyped-call]
     return total
 
 

@@ -31,7 +31,7 @@ class Pomegranate(EM):
         while True:
             try:
                 log_likelihood, values = step(model, data)
-            except torch.linalg.LinAlgError as error:
+            except torch.linalg.LinAlgError as error:  # type: ignore[attr-defined]
                 raise ProbnerError(
                     "pomegranate has no floor for a singular covariance: use em"
                 ) from error

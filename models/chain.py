@@ -25,7 +25,7 @@ class HiddenChain(dist.TorchDistribution):
         event_shape: the shape of the observations.
     """
 
-    arg_constraints: ClassVar[dict[str, Any]] = {}  # type: ignore[misc]
+    arg_constraints: ClassVar[dict[str, Any]] = {}
     support = constraints.independent(constraints.real, 2)
 
     def __init__(

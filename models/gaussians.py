@@ -166,7 +166,7 @@ def covariances(values: Values) -> Tensor:
 class Emission(dist.TorchDistribution):
     """A vector given its component, which may be enumerated. Temperature leaves samples alone."""
 
-    arg_constraints: ClassVar[dict[str, Any]] = {}  # type: ignore[misc]
+    arg_constraints: ClassVar[dict[str, Any]] = {}
     support = constraints.real_vector
 
     def __init__(self, gaussians: Gaussians, values: Values, component: Tensor) -> None:

@@ -89,7 +89,7 @@ class GaussianHMM(Model[Sequences]):
         with pyro.plate("sentences", len(data), dim=-1):
             for t in pyro.markov(range(data.lengths.max())):
                 at = torch.from_numpy(np.minimum(data.bounds[:-1] + t, data.bounds[1:] - 1))
-                with pyro.poutine.mask(mask=torch.from_numpy(data.lengths > t).to(vectors.device)):
+                with pyro.poutine.mask(mask=torch.from_numpy(data.lengths > t).to(vectors.device)):  # type: ignore[call-overload]
                     logits = initial if state is None else transitions[state]
                     state = pyro.sample(
                         f"state_{t}",

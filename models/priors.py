@@ -150,6 +150,6 @@ def initial_prior_values(prior: MixturePrior, memberships: Tensor) -> Values:
         trace = program.get_trace(prior, memberships.shape[1], memberships)
     values = {}
     for name, site in trace.iter_stochastic_nodes():
-        to_support = torch.distributions.biject_to(site["fn"].support)
+        to_support = torch.distributions.biject_to(site["fn"].support)  # type: ignore[attr-defined]
         values[name] = to_support(torch.zeros_like(to_support.inv(site["value"]))).to(memberships)
     return prior.maximise(memberships.sum(0), values) if isinstance(prior, Conjugate) else values

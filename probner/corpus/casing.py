@@ -36,7 +36,7 @@ def has_letter(word: str) -> bool:
 def opening_words(sentences: Sentences) -> NDArray[np.bool_]:
     """[N] whether each word stands where any word would be capitalised."""
     is_word = word_flags(sentences, lambda word: any(map(str.isalnum, word)))
-    earlier = np.cumsum(is_word) - is_word
+    earlier: NDArray[np.int64] = np.cumsum(is_word) - is_word
     first = earlier == earlier[sentences.bounds[:-1]][owners(sentences.bounds)]
     opening: NDArray[np.bool_] = first | np.roll(word_flags(sentences, OPENERS.__contains__), 1)
     return opening

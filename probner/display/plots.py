@@ -55,9 +55,10 @@ def plot_points(vectors: Any, groups: Any, names: Sequence[str], axes: Axes | No
     vectors, groups, axes = np.asarray(vectors), np.asarray(groups), _axes(axes, 6, 4.5)
     means = np.stack([vectors[groups == group].mean(0) for group in np.unique(groups)])
     places = vectors @ np.linalg.svd(means - means.mean(0)).Vh[:2].T
-    axes.scatter(*places[(groups < 0) | (groups >= len(names))].T, s=8, color="lightgrey")
+    xs, ys, unnamed = places[:, 0], places[:, 1], (groups < 0) | (groups >= len(names))
+    axes.scatter(xs[unnamed], ys[unnamed], s=8, color="lightgrey")
     for group, name in enumerate(_literal(names)):
-        axes.scatter(*places[groups == group].T, s=10, alpha=0.7, label=name)
+        axes.scatter(xs[groups == group], ys[groups == group], s=10, alpha=0.7, label=name)
     axes.set(xticks=[], yticks=[])
     axes.legend()
     return axes

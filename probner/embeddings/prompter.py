@@ -32,7 +32,9 @@ class Prompter:
         """The state [M, H] from which each blank's word is predicted. It is cached on disk."""
         filled = Sentences.from_lists([[word or "." for word in prompt] for prompt in prompts])
         pieces, word_bounds = flat_pieces(self.tokenizer, filled)
-        blanks = word_bounds[filled.bounds[:-1] + [prompt.index(None) for prompt in prompts]]
+        blanks = word_bounds[
+            filled.bounds[:-1] + np.array([prompt.index(None) for prompt in prompts])
+        ]
         pieces[blanks] = self.tokenizer.mask_token_id
         bounds = word_bounds[filled.bounds]
         key = f"blanks {self.fingerprint} {self.model.dtype}", pieces, bounds

@@ -44,7 +44,15 @@ def read_vectors(choice: str | PathLike[str], needed: Iterable[str] = ()) -> Wor
             )
         except ProbnerError:
             raise
-        except (ValueError, EOFError, OSError, TypeError, IndexError, NotImplementedError) as error:
+        except (
+            ValueError,
+            EOFError,
+            OSError,
+            TypeError,
+            IndexError,
+            AssertionError,
+            NotImplementedError,
+        ) as error:
             raise ProbnerError(
                 f"these are not GloVe, word2vec, fastText or SENNA vectors ({error})"
             ) from error

@@ -144,7 +144,9 @@ def _records(stream: IO[str], layout: _Layout) -> Iterator[dict[str, str]]:
                 f"line {number} has {len(row)} cells and the header {width}: "
                 f"put quotes around text that holds {layout.separator!r}"
             )
-        if _filled(row) or row == [""]:  # a lone "" is an empty document
+        if _filled(row) and len(row) == 1 < width - 1:
+            raise ProbnerError(f"line {number} is not a row of the table: remove {row[0][:40]!r}")
+        if _filled(row) or (row == [""] and width == 1):  # a lone "" is an empty document
             yield dict(zip(layout.names, row + [""] * width, strict=False))
 
 

@@ -17,7 +17,7 @@ def log_partition(
 
     The sums run on the CPU in float64, whatever the device and type of the scores.
     """
-    result: Tensor = _LogPartition.apply(emissions, transitions, initial, final, bounds)
+    result: Tensor = _LogPartition.apply(emissions, transitions, initial, final, bounds)  # type: ignore[no-untyped-call]
     return result
 
 

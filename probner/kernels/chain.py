@@ -75,10 +75,10 @@ def viterbi(chain: Chain) -> Ints:
 
 def path_scores(chain: Chain, path: Ints) -> Floats:
     """Each sentence's score [S] on the path [N]."""
-    *scores, rows = _checked(chain)
-    if path.shape != rows.shape or not 0 <= path.min() <= path.max() < len(chain.initial):
+    scores = _checked(chain)
+    if path.shape != scores[-1].shape or not 0 <= path.min() <= path.max() < len(chain.initial):
         raise ValueError("the path must have one state for each word")
-    totals: Floats = recursions.path_scores(*scores, rows, path)
+    totals: Floats = recursions.path_scores(*scores, path)
     return totals
 
 

@@ -67,15 +67,12 @@ class DefaultRecipe:
     def typed(self, names: Spans, types: list[EntityType]) -> Labelling:
         """Label the names, and any noun phrases, with the types that were asked for."""
         log.info("Typing %d names", len(names))
-        questioner, seed = (
-            Questioner.about(types, self.language, self.prompter),
-            self.parts.fitter.seed,
-        )
-        evidence, phrases = questioner.ask(self.sentences, names, seed), names[np.arange(0)]
+        questioner = Questioner.about(types, self.language, self.prompter)
+        evidence, phrases = questioner.ask(self.sentences, names), names[np.arange(0)]
         common = torch.zeros(len(questioner.kinds), dtype=torch.bool)
         if self.language.articles and not all(each.general for each in types):
             candidates = find_phrases(self.sentences, names, self.components, self.language)
-            of_phrases = questioner.ask(self.sentences, candidates, seed)
+            of_phrases = questioner.ask(self.sentences, candidates)
             common = questioner.common_types(evidence, of_phrases)
             if common.any():
                 evidence, phrases = torch.cat([evidence, of_phrases]), candidates
@@ -83,7 +80,9 @@ class DefaultRecipe:
         hints = questioner.hints(mentions, evidence, common)
         given = examples.example_words(types, self.language)
         if given:
-            hints = examples.guided_hints(mentions, hints, given, self.encoder, seed)
+            hints = examples.guided_hints(
+                mentions, hints, given, self.encoder, self.parts.fitter.seed
+            )
         strongest = questioner.by_kind(evidence).topk(3, dim=0).values.mean(0)
         for number, each in enumerate(types):
             if not each.examples and strongest[number] < LEAST_EVIDENCE:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
 import torch
 
 from probner.corpus import Document, Spans
@@ -130,8 +129,8 @@ def _refine(
             vectors = torch.cat([vectors, inputs.encoder.encode(made)])
     features = inputs.features(sentences, vectors)
     tagger, history = regimen.run(found.labels, inputs, features, spans)
-    own, _ = features.select(np.arange(len(found.sentences))) if found.extra else (features, None)
-    return tagger, history, decode(tagger.chain_of(own))
+    spans = decode(tagger.chain_of(features))
+    return tagger, history, spans[spans.ends <= len(found.sentences.words)]
 
 
 def _with_swaps(taught: Labelling, found: Labelling, seed: int) -> Labelling:

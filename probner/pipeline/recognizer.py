@@ -129,7 +129,7 @@ class Recognizer(Settings):
         known = {
             field.name: settings[field.name] for field in fields(cls) if field.name in settings
         }
-        recognizer = cls(**known | {"device": device})
+        recognizer = cls(**known).set_params(device=device)
         recognizer.model_ = fitted
         return recognizer
 

@@ -31,7 +31,7 @@ class CRF(nn.Module):
 
     def forward(self, emissions: Tensor, tags: Ints, bounds: Ints) -> Tensor:
         """-log p(tags | sentence) [S], for emissions [N, K] and tags [N]."""
-        loss: Tensor = _Loss.apply(emissions, self.moves, self.chain(emissions, bounds), tags)
+        loss: Tensor = _Loss.apply(emissions, self.moves, self.chain(emissions, bounds), tags)  # type: ignore[no-untyped-call]
         return loss
 
 

@@ -44,7 +44,7 @@ class PolicySelector:
         passes: over the corpus, in each round.
     """
 
-    keep: float = 0.85
+    keep: float = 0.95
     episode: int = 10
     learning_rate: float = 0.1
     passes: int = 3

@@ -56,7 +56,7 @@ def discover(
     )
 
     hints = torch.zeros(len(mentions), memberships.shape[1] + 1)
-    hints[kept, :-1], hints[asked[out], -1] = memberships, 1
+    hints[kept.tolist(), :-1], hints[asked[out].tolist(), -1] = memberships, 1
     hints[asked] = hints[asked].lerp(hints[asked].mean(0), DOUBT)
     return pooled(hints, mentions.strings, OWN_SHARE, hints.any(1))
 

@@ -37,7 +37,8 @@ def substituted(
     Returns them, the examples' spans, and where each other word came from [N] (-1 for examples).
     """
     rng, sentence = np.random.default_rng(seed), owners(sentences.bounds)[spans.starts]
-    made, origins, rows = [], [], []
+    made, rows = [], []
+    origins: list[int] = []
     for label, words in examples:
         alike = np.flatnonzero(spans.labels == label)
         for row in rng.choice(alike if len(alike) >= CONTEXTS else len(spans), CONTEXTS):

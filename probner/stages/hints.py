@@ -49,9 +49,9 @@ class Questioner:
         """[M, groups] -> [M, kinds]"""
         return evidence @ torch.eye(len(self.kinds))[self.owners]
 
-    def ask(self, sentences: Sentences, spans: Spans, seed: int) -> Tensor:
+    def ask(self, sentences: Sentences, spans: Spans) -> Tensor:
         """[M, groups] the probability of each group's words; rows that were not sampled are 0."""
-        asked = sample_of(len(spans), PROMPTS, seed)
+        asked = sample_of(len(spans), PROMPTS, seed=0)  # the same for every fit, so it is cached
         evidence = torch.zeros(len(spans), len(self.owners))
         if len(asked):
             states = self.prompter.states(mention_prompts(sentences, spans[asked], self.language))

@@ -97,7 +97,7 @@ def test_the_selector_rejects_planted_noise_far_above_chance():
         tags,
     )
     corrupted = np.bincount(sentence, noisy != tags) > 0
-    selector = Watched()
+    selector = Watched(keep=0.85)
     tagger, _ = trained(
         sentences, noisy, inputs, Training(5, min_steps=0, batch_words=512), selector
     )

@@ -48,7 +48,7 @@ def test_types_that_share_a_noun_are_told_apart(fitted):
     types = resolve_types("African country,European country", language)
     questioner = Questioner.about(types, language, Prompter(fitted.model_.tagger.inputs.encoder))
     evidence = questioner.ask(
-        lists("He toured Kenya", "He toured Belgium"), spans((2, 3, 0), (5, 6, 0)), 0
+        lists("He toured Kenya", "He toured Belgium"), spans((2, 3, 0), (5, 6, 0))
     )
     assert evidence[:, :2].argmax(1).tolist() == [0, 1]
 
