@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,7 @@ from probner.progress import log
 
 
 def load_tokenizer(name: str) -> Any:
-    load_config(
-        name
-    )  # fetched first, since a tokenizer loads as an empty one where files are missing
-    tokenizer = _load(transformers.AutoTokenizer, name)
+    tokenizer = _load(_whole_tokenizer, name)
     special = tokenizer.mask_token_id, tokenizer.cls_token_id, tokenizer.sep_token_id
     if None in special or not tokenizer.is_fast:
         raise ProbnerError(f"{name} is not a masked language model: choose one such as BERT")
@@ -31,13 +28,13 @@ def load_tokenizer(name: str) -> Any:
 
 
 def load_config(name: str) -> Any:
-    return _load(transformers.AutoConfig, name)
+    return _load(transformers.AutoConfig.from_pretrained, name)
 
 
 def load_model(loader: Any, name: str, device: torch.device, **options: Any) -> Any:
     """The model on `device`. Only the pooler, which nothing uses, may lack weights."""
     model, report = _load(
-        loader, name, dtype=fast_dtype(device), output_loading_info=True, **options
+        loader.from_pretrained, name, dtype=fast_dtype(device), output_loading_info=True, **options
     )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ProbnerError(
@@ -60,17 +57,22 @@ def fingerprint(model: Any, tokenizer: Any) -> str:
     return digest.hexdigest()[:32]
 
 
-def _load(loader: Any, name: str, **options: Any) -> Any:
+def _whole_tokenizer(name: str, **options: Any) -> Any:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers does not complain
+        raise OSError("the vocabulary is missing")
+    return tokenizer
+
+
+def _load(load: Callable[..., Any], name: str, **options: Any) -> Any:
     """Use the network only for what is not on disk, and never run a model's own code."""
     with _quiet(), suppress(OSError, ValueError):
-        return loader.from_pretrained(
-            name, local_files_only=True, trust_remote_code=False, **options
-        )
+        return load(name, local_files_only=True, trust_remote_code=False, **options)
     is_folder = Path(name).is_absolute() or Path(name).is_dir()
     try:
         log.info("Fetching %s", name)
         with _quiet(progress=log.isEnabledFor(logging.INFO)):
-            return loader.from_pretrained(name, trust_remote_code=False, **options)
+            return load(name, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:
         raise ProbnerError(
             f"cannot load the encoder in {name}: restore that folder, or set --embeddings"

@@ -123,3 +123,10 @@ def test_distilling_averages_each_words_uses():
     vectors = torch.tensor([[0.0, 0], [3, 4], [6, 8], [3, 0]])
     a, b, c = distil_vectors(Sentences.from_lists([["a", "b", "a", "c"]]), vectors).vectors
     assert np.linalg.norm([a - b, a - c], axis=1) == pytest.approx([0, 4], abs=1e-5)
+
+
+def test_an_encoder_without_its_vocabulary_is_refused(saved_models, tmp_path):
+    for name in "config.json", "model.safetensors":
+        (tmp_path / name).write_bytes((saved_models / "encoder" / name).read_bytes())
+    with pytest.raises(ProbnerError, match="cannot load the encoder"):
+        Encoder(str(tmp_path))
