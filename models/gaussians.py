@@ -82,7 +82,7 @@ class Gaussians:
             pulls = (factors.mT @ white_means[:, :, None])[:, :, 0]
         constants = (precisions / (2 * math.pi)).log().sum(1) - white_means.square().sum(1)
         parts = []
-        for chunk in vectors.split(CHUNK):
+        for chunk in vectors.split(max(512, CHUNK // len(factors) ** 2)):
             chunk = chunk - centre
             if self.covariance == "diagonal":
                 squares = chunk.square() @ precisions.T
@@ -98,6 +98,7 @@ class Gaussians:
 
     def estimate(self, data: Observations, weights: Tensor, current: Values | None) -> Values:
         """The M-step for weights [V, K]: means given the `current` precisions, then precisions."""
+        weights = weights * (weights > 1e-20)  # subnormal numbers make products very slow
         counts = weights.double().sum(0).clamp_min(1e-10)
         sums = (weights.T @ data.centred).double()
         offsets = sums / counts[:, None]  # the means, about the data's centre

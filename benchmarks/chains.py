@@ -25,7 +25,7 @@ def ghmm(data: Path) -> None:
     words, rows = sentences.vocabulary
     torch.manual_seed(0)
     names = torch.tensor([float(word[0].isupper()) for word in words])
-    table = torch.randn(len(words), 100) + names[:, None]
+    table = torch.randn(len(words), 100) + 0.3 * names[:, None]
     static = Sequences(table, sentences.bounds, rows=rows)
     per_token = Sequences(table[rows], sentences.bounds)
     model = GaussianHMM().initialised(Sequences(table, sentences.bounds, names, rows))
