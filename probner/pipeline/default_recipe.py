@@ -12,10 +12,9 @@ from probner.corpus.spans import concatenated
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.prompter import Prompter
 from probner.embeddings.reduction import principal_components
-from probner.errors import ProbnerError
 from probner.kernels.chain import Floats
 from probner.language import EntityType, Language
-from probner.pipeline.labelling import Labelling, Parts, require_mentions
+from probner.pipeline.labelling import Labelling, Parts, require_matches, require_mentions
 from probner.progress import log
 from probner.stages import discovery, examples, terms
 from probner.stages.connectors import join_connectors
@@ -113,9 +112,10 @@ class DefaultRecipe:
         return self._finished(spans, spans[np.arange(0)], named)
 
     def _mentions(self, names: Spans, phrases: Spans) -> Mentions:
-        require_mentions(len(names) + len(phrases))
-        is_phrase = np.arange(len(names) + len(phrases)) >= len(names)
-        return Mentions(self.sentences, self.vectors, concatenated(names, phrases), is_phrase)
+        spans = concatenated(names, phrases)
+        require_mentions(self.sentences, spans)
+        is_phrase = np.arange(len(spans)) >= len(names)
+        return Mentions(self.sentences, self.vectors, spans, is_phrase)
 
     def _assigned(
         self, mentions: Mentions, hints: Tensor, owners: Tensor, label_count: int
@@ -133,11 +133,7 @@ class DefaultRecipe:
     def _finished(self, names: Spans, phrases: Spans, labels: list[str]) -> Labelling:
         names = without_titles(self.sentences, names, self.components)
         spans = terms.overlaid(names, phrases, len(self.vectors))
-        if not len(spans):
-            raise ProbnerError(
-                f"nothing in the corpus matches {', '.join(labels)}: name each type with a common "
-                "noun in the corpus's language, or give example entities in a TOML file"
-            )
+        require_matches(spans, labels)
         return Labelling(self.sentences, spans, labels, self.stages, self.vectors)
 
     def _with_examples(self, found: Labelling, given: list[tuple[int, list[str]]]) -> Labelling:

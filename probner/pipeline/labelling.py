@@ -56,9 +56,17 @@ class Parts:
         )
 
 
-def require_mentions(count: int) -> None:
-    if count < MIN_MENTIONS:
+def require_mentions(sentences: Sentences, candidates: Spans) -> None:
+    if (count := len(set(candidates.texts(sentences.words)))) < MIN_MENTIONS:
         raise ProbnerError(
-            f"the corpus is too small: it has {count} candidate names, and fitting needs at least "
-            f"{MIN_MENTIONS}. Add text; a few hundred sentences are enough"
+            f"the corpus is too small: it has {count} different candidate names, and fitting "
+            f"needs at least {MIN_MENTIONS}. Add text; a few hundred sentences are enough"
+        )
+
+
+def require_matches(spans: Spans, labels: list[str]) -> None:
+    if not len(spans):
+        raise ProbnerError(
+            f"nothing in the corpus matches {', '.join(labels)}: name each type with a common "
+            "noun in the corpus's language, or give example entities in a TOML file"
         )

@@ -44,7 +44,7 @@ def label_as_in_paper(sources: Sources, parts: Parts, count: int | str) -> Label
     names = paper.merge_phrases(
         sentences, paper.filter_single_words(sentences, found.spans, dictionary)
     )
-    require_mentions(len(names))
+    require_mentions(sentences, names)
 
     log.info("Clustering %d names", len(names))
     directions = normalize(torch.from_numpy(for_types - for_types.mean(0)))[rows]

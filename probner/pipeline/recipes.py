@@ -13,7 +13,7 @@ from probner.language.types import parse_types
 from probner.pipeline import taggers
 from probner.pipeline.default_recipe import DefaultRecipe
 from probner.pipeline.fitted import Fitted, found_types
-from probner.pipeline.labelling import Labelling, Parts
+from probner.pipeline.labelling import Labelling, Parts, require_matches
 from probner.pipeline.paper_recipe import label_as_in_paper
 from probner.pipeline.prediction import tag_sentences
 from probner.pipeline.sampling import Sample
@@ -82,6 +82,7 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
         tagger, histories["distillation"], spans = _refine(taught, inputs, regimen)
         tagger = replace(tagger, inputs=replace(inputs, casing=sources.casing))
 
+    require_matches(spans, found.labels)
     types = found_types(found.labels, sentences, spans)
     for each in types:
         if not each.count:
