@@ -48,7 +48,7 @@ def discover(
 
     usual = sum((chunk.sum(0) for chunk in prompter.distributions(states[:512])), torch.zeros(1))
     likeliest = usual.topk(min(PREDICTED_WORDS, len(usual))).indices.tolist()
-    predicted = as_view(prompter.probabilities(states[~out], likeliest).sqrt())
+    predicted = as_view(prompter.probabilities(states[torch.from_numpy(~out)], likeliest).sqrt())
     context = as_view(neighbours(mentions.vectors[:, -1], spans.starts, spans.ends))
     pairs = [(predicted, context), (predicted, as_view(own[kept]))]
     memberships = consensus(
