@@ -76,7 +76,7 @@ def write_report(
     palette = hues(summary.mentions)
     page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8")).substitute(
         entities=f"{summary.counts.total():,}",
-        documents=f"{summary.documents:,}",
+        documents=f"{summary.documents:,} document{'s' * (summary.documents != 1)}",
         shown=len(summary.shown),
         types="".join(_type_row(label, summary, palette[label]) for label in summary.mentions),
         filters="".join(

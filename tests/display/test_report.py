@@ -30,7 +30,7 @@ def test_the_report_is_self_contained_and_users_text_stays_text(saved_models, tm
 
 def test_a_corpus_without_entities_has_a_report(saved_models, tmp_path):
     Recognizer.load(saved_models / "v1-identifinder").report([""], tmp_path / "r.html")
-    assert "0 entities in 1 documents" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "0 entities in 1 document<" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_the_summary_counts_everything_and_keeps_the_least_certain(monkeypatch):
