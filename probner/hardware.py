@@ -1,12 +1,29 @@
 """Which device and number type to compute with."""
 
-import torch
+import ctypes
+import sys
+from typing import TYPE_CHECKING
 
 from probner.errors import ProbnerError
 
+if TYPE_CHECKING:
+    import torch
 
-def resolve_device(name: str | None = None) -> torch.device:
+
+def is_cpu(name: str | None) -> bool:
+    """Whether `resolve_device` gives the CPU. Without a CUDA driver, torch is not imported."""
+    if name is None:
+        try:
+            ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        except OSError:
+            return True
+    return name == "cpu" or resolve_device(name).type == "cpu"
+
+
+def resolve_device(name: str | None = None) -> "torch.device":
     """The named device; by default a GPU where there is one."""
+    import torch
+
     if name is None:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     if name.partition(":")[0] not in {"cpu", "cuda"}:
@@ -16,8 +33,10 @@ def resolve_device(name: str | None = None) -> torch.device:
     return torch.device(name)
 
 
-def fast_dtype(device: torch.device) -> torch.dtype:
+def fast_dtype(device: "torch.device") -> "torch.dtype":
     """bfloat16 where the hardware multiplies it natively, and float32 elsewhere."""
+    import torch
+
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Protocol, Self
 
 import numpy as np
 
 from probner.corpus import Sentences, Spans
-from probner.kernels.chain import Chain, forward_backward, viterbi
+from probner.corpus.ragged import Ints
+from probner.corpus.spans import allowed_moves
+from probner.kernels.chain import Chain, Floats, forward_backward, viterbi
 from probner.state import State
 
 
@@ -29,6 +32,19 @@ class Tagger(Protocol):
 
     @classmethod
     def from_state(cls, state: State, device: str | None = None) -> Self: ...
+
+
+@cache
+def allowed_scores(label_count: int) -> np.ndarray:
+    """[K + 2, K] flags for the moves out of each tag, then the initial and the final scores."""
+    opens, follows = allowed_moves(label_count)
+    return np.vstack([follows, opens, np.ones_like(opens)])
+
+
+def tag_chain(emissions: Floats, moves: Floats, bounds: Ints) -> Chain:
+    """Emissions [N, K] and moves [K + 2, K], where an I tag can only continue its own label."""
+    moves = np.where(allowed_scores(emissions.shape[1] // 2), moves, -np.inf)
+    return Chain(emissions, moves[:-2], moves[-2], moves[-1], bounds)
 
 
 def decode(chain: Chain, merged: Sequence[int] | None = None) -> Spans:

@@ -13,9 +13,11 @@ from torch import Tensor
 
 from probner.corpus import Sentences
 from probner.corpus.ragged import Ints, bounds_of, ranges
+from probner.embeddings.batching import padded_batches
 from probner.embeddings.cache import cached
-from probner.embeddings.pieces import flat_pieces, padded_batches
+from probner.embeddings.pieces import flat_pieces
 from probner.embeddings.pretrained import fingerprint, load_config, load_model, load_tokenizer
+from probner.embeddings.reduction import principal_components
 from probner.embeddings.tables import PieceVectors
 from probner.errors import ProbnerError
 from probner.hardware import resolve_device
@@ -27,6 +29,7 @@ LAYER_DEPTHS = (0.5, 0.75)
 CONTEXT_PIECES = 126
 # A longer sentence is encoded in parts.
 LONGEST_WINDOW = 254
+PIECE_SIZE = 256
 
 
 class Encoder:
@@ -109,8 +112,10 @@ class Encoder:
 
     def piece_vectors(self) -> PieceVectors:
         """The model's input embeddings as a static table, which needs no transformer."""
-        embeddings = self.model.get_input_embeddings().weight.detach().cpu()
-        return PieceVectors.reduced(self.tokenizer.backend_tokenizer, embeddings)
+        embeddings = self.model.get_input_embeddings().weight.detach().cpu().float()
+        reduced = principal_components(torch.nn.functional.normalize(embeddings), PIECE_SIZE)
+        vectors = (reduced / reduced.std()).half().numpy()
+        return PieceVectors(self.tokenizer.backend_tokenizer, vectors)
 
     def state(self) -> State:
         return State(

@@ -11,9 +11,10 @@ from torch import Tensor
 
 from probner.corpus import Sentences
 from probner.corpus.ragged import Ints
+from probner.embeddings.batching import padded_batches
 from probner.embeddings.cache import cached
 from probner.embeddings.encoder import Encoder
-from probner.embeddings.pieces import flat_pieces, padded_batches, split_words
+from probner.embeddings.pieces import flat_pieces, split_words
 from probner.embeddings.pretrained import fingerprint, load_model
 
 Prompt = Sequence[str | None]  # words, with None for the blank

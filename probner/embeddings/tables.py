@@ -3,16 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from probner.corpus.ragged import bounds_of
-from probner.embeddings.pieces import split_words
+from probner.embeddings.pieces import piece_table
 from probner.state import State
 
 Vectors = NDArray[np.float32]
@@ -79,27 +76,22 @@ class PieceVectors:
     tokenizer: Tokenizer
     vectors: NDArray[np.float16]
 
-    @classmethod
-    def reduced(cls, tokenizer: Tokenizer, vectors: torch.Tensor) -> Self:
-        from probner.embeddings.reduction import principal_components
-
-        reduced = principal_components(torch.nn.functional.normalize(vectors.float()), 256)
-        return cls(tokenizer, (reduced / reduced.std()).half().numpy())
-
     @property
     def size(self) -> int:
         return int(self.vectors.shape[1])
 
     def lookup(self, words: list[str]) -> Vectors:
-        pieces = split_words(self.tokenizer, words)
-        counts = np.fromiter(map(len, pieces), np.int64, len(pieces))
-        ids = torch.from_numpy(np.fromiter(chain.from_iterable(pieces), np.int64))
-        offsets = torch.from_numpy(bounds_of(counts)[:-1])
-        sums = torch.nn.functional.embedding_bag(
-            ids, torch.from_numpy(self.vectors), offsets, mode="sum"
-        )
-        found: Vectors = sums.float().numpy() / np.sqrt(counts, dtype=np.float32)[:, None]
-        return found
+        pieces, bounds = piece_table(self.tokenizer, words)
+        counts, sums = np.diff(bounds), self._wide[pieces[bounds[:-1]]]
+        for place in range(1, counts.max()):
+            longer = np.flatnonzero(counts > place)
+            sums[longer] += self._wide[pieces[bounds[longer] + place]]
+        sums /= np.sqrt(counts, dtype=np.float32)[:, None]
+        return sums
+
+    @cached_property
+    def _wide(self) -> Vectors:
+        return self.vectors.astype(np.float32)
 
     def state(self) -> State:
         spelled = np.frombuffer(self.tokenizer.to_str().encode(), np.uint8)

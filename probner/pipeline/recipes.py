@@ -130,7 +130,7 @@ def _refine(
             vectors = torch.cat([vectors, inputs.encoder.encode(made)])
     features = inputs.features(sentences, vectors)
     tagger, history = regimen.run(found.labels, inputs, features, spans)
-    spans = decode(tagger.chain_of(features))
+    spans = decode(tagger.network.chain(features))
     return tagger, history, spans[spans.ends <= len(found.sentences.words)]
 
 

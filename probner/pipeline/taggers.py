@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from probner.corpus import Spans
 from probner.pipeline.settings import Settings, choose
 from probner.refine.features import Features
+from probner.refine.network import Network
 from probner.refine.selector import PolicySelector, Selector
 from probner.refine.tagger import Inputs, NeuralTagger
 from probner.refine.training import PAPER_TRAINING, Training, train
@@ -43,4 +44,6 @@ class Regimen:
         """A new tagger, and its history."""
         tagger = NeuralTagger.untrained(labels, inputs, self.seed, self.device)
         tags, selector = spans.to_tags(len(features.rows)), deepcopy(self.selector)
-        return tagger, train(tagger.network, features, tags, self.training, selector, self.seed)
+        assert isinstance(tagger.network, Network)
+        history = train(tagger.network, features, tags, self.training, selector, self.seed)
+        return tagger.finished(self.device), history

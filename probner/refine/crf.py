@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from probner.corpus.ragged import Ints
-from probner.corpus.spans import allowed_moves
 from probner.kernels.autograd import as_array, score_gradients
 from probner.kernels.chain import Chain, forward_backward, path_scores
 from probner.kernels.recursions import subtract_path
+from probner.tagging import allowed_scores, tag_chain
 
 
 class CRF(nn.Module):
@@ -19,15 +19,12 @@ class CRF(nn.Module):
 
     def __init__(self, label_count: int) -> None:
         super().__init__()
-        opens, follows = allowed_moves(label_count)
-        # Rows: the moves out of each tag, then the initial and the final scores.
-        self.allowed = np.vstack([follows, opens, np.ones_like(opens)])
+        self.allowed = allowed_scores(label_count)
         self.moves = nn.Parameter(torch.zeros(self.allowed.shape))
 
     def chain(self, emissions: Tensor, bounds: Ints) -> Chain:
         """The kernel's scores for emissions [N, K]."""
-        moves = np.where(self.allowed, as_array(self.moves), -np.inf)
-        return Chain(as_array(emissions), moves[:-2], moves[-2], moves[-1], bounds)
+        return tag_chain(as_array(emissions), as_array(self.moves), bounds)
 
     def forward(self, emissions: Tensor, tags: Ints, bounds: Ints) -> Tensor:
         """-log p(tags | sentence) [S], for emissions [N, K] and tags [N]."""

@@ -1,17 +1,31 @@
 """What the network reads."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from probner.corpus.ragged import Ints, ranges
 from probner.corpus.shapes import WordFeature, word_feature
+from probner.embeddings.tables import Vectors
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 SHAPES = len(WordFeature)
 ALPHABET = 1024  # code points beyond this share rows
 WORD_CHARACTERS = 14  # a longer word keeps its two ends
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """`static` and `context` are the widths of the two kinds of word vector, 0 if absent."""
+
+    labels: int
+    static: int
+    context: int
+    word: int = 192
+    hidden: int = 96
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +43,10 @@ class Features:
 
     bounds: Ints
     rows: Ints
-    shapes: Tensor
-    characters: Tensor | None
-    static: Tensor | None
-    context: Tensor | None
+    shapes: Ints
+    characters: Ints | None
+    static: Vectors | None
+    context: "Tensor | None"
 
     def select(self, chosen: Ints, compact: bool = False) -> tuple["Features", Ints]:
         """Some sentences, and where their words stand. `compact` drops the tables' unused rows."""
@@ -50,18 +64,18 @@ class Features:
         return Features(bounds, rows, shapes, characters, static, context), positions
 
 
-def _take(table: Tensor | None, rows: Ints) -> Tensor | None:
-    return None if table is None else table.index_select(0, torch.from_numpy(rows))
+def _take(table: Any, rows: Ints) -> Any:
+    return None if table is None else table[rows]
 
 
-def shape_numbers(words: list[str]) -> Tensor:
+def shape_numbers(words: list[str]) -> Ints:
     """[V]"""
-    return torch.from_numpy(np.fromiter(map(word_feature, words), np.int64, len(words)))
+    return np.fromiter(map(word_feature, words), np.int64, len(words))
 
 
-def character_numbers(words: list[str]) -> Tensor:
+def character_numbers(words: list[str]) -> Ints:
     """[V, WORD_CHARACTERS + 2], between marks for the word's ends and padded with 0."""
     half = WORD_CHARACTERS // 2
     marked = [f"\2{w if len(w) <= 2 * half else w[:half] + w[-half:]}\3" for w in words]
     points = np.array(marked, f"U{WORD_CHARACTERS + 2}").view(np.uint32)
-    return torch.from_numpy(points.reshape(len(words), -1).astype(np.int64) % ALPHABET)
+    return (points % ALPHABET).astype(np.int64).reshape(len(words), -1)

@@ -1,29 +1,22 @@
 """The network under the CRF: word features, a BiLSTM, and tag scores."""
 
-from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from probner.corpus.ragged import Ints, owners
-from probner.hardware import fast_dtype
+from probner.corpus.ragged import Ints, length_batches, owners
+from probner.embeddings.tables import Vectors
+from probner.hardware import fast_dtype, resolve_device
+from probner.kernels.chain import Chain
 from probner.refine.crf import CRF
-from probner.refine.features import ALPHABET, SHAPES, Features
+from probner.refine.features import ALPHABET, SHAPES, Features, Sizes
+from probner.seeding import seeded
 
 CHARACTER_SIZE = 24
 CHARACTER_FILTERS = 64
-
-
-@dataclass(frozen=True)
-class Sizes:
-    """`static` and `context` are the widths of the two kinds of word vector, 0 if absent."""
-
-    labels: int
-    static: int
-    context: int
-    word: int = 192
-    hidden: int = 96
+BATCH_WORDS = 4096
 
 
 class Network(nn.Module):
@@ -49,21 +42,35 @@ class Network(nn.Module):
         self.output = nn.Linear(2 * sizes.hidden, 2 * sizes.labels + 1)
         self.crf = CRF(sizes.labels)
 
+    @classmethod
+    def untrained(cls, sizes: Sizes, seed: int = 0, device: str | None = None) -> Self:
+        with seeded(seed):
+            return cls(sizes).to(resolve_device(device)).eval()
+
+    @classmethod
+    def with_weights(cls, sizes: Sizes, weights: dict[str, Vectors], device: str | None) -> Self:
+        network = cls.untrained(sizes, device=device)
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        return network
+
+    def weights(self) -> dict[str, Vectors]:
+        return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+
     @property
     def device(self) -> torch.device:
         return self.output.weight.device
 
     def word_table(self, features: Features, dropout: float = 0.0) -> Tensor:
         """What does not depend on context, for each distinct word: [V, word]."""
-        table: Tensor = self.shapes(features.shapes.to(self.device))
+        table: Tensor = self.shapes(torch.from_numpy(features.shapes).to(self.device))
         if features.static is not None and features.characters is not None:
             with self._quick_products():
-                letters = self.characters(features.characters.to(self.device))
+                letters = self.characters(torch.from_numpy(features.characters).to(self.device))
                 trigrams = torch.cat([letters[:, :-2], letters[:, 1:-1], letters[:, 2:]], 2)
                 peaks = self.convolution(trigrams).max(1).values.float()
                 # Peaks are all positive; left so, they saturate the LSTM early in training.
                 spelling = nn.functional.layer_norm(peaks, [CHARACTER_FILTERS])
-                joined = torch.cat([features.static.to(spelling), spelling], 1)
+                joined = torch.cat([torch.from_numpy(features.static).to(spelling), spelling], 1)
                 table = table + self.from_static(_dropped(joined, dropout))
         return table
 
@@ -80,6 +87,24 @@ class Network(nn.Module):
         with self._quick_products():
             states = _dropped(self._read_both_ways(words, features.bounds), dropout).float()
         return states, self.output(states)
+
+    @torch.no_grad()
+    def run(self, features: Features, with_states: bool = False) -> tuple[Tensor, Tensor]:
+        """Emission scores [N, K] and, if asked, each sentence's mean state [S, 2 hidden]."""
+        lengths, table = np.diff(features.bounds), self.word_table(features)
+        emissions = torch.empty(len(features.rows), self.output.out_features)
+        means = torch.empty(len(lengths) if with_states else 0, self.output.in_features)
+        for chosen in length_batches(lengths, BATCH_WORDS):
+            batch, positions = features.select(chosen)
+            states, scores = self(batch, table)
+            emissions[positions] = scores.cpu()
+            if with_states:
+                offsets = torch.from_numpy(batch.bounds)
+                means[chosen] = torch.segment_reduce(states.cpu(), "mean", offsets=offsets)
+        return emissions, means
+
+    def chain(self, features: Features) -> Chain:
+        return self.crf.chain(self.run(features)[0], features.bounds)
 
     def _quick_products(self) -> torch.autocast:
         """Training may use bfloat16. Tagging does not, so that it is the same on any hardware."""

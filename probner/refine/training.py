@@ -14,7 +14,6 @@ from probner.progress import track
 from probner.refine.features import Features
 from probner.refine.network import Network
 from probner.refine.selector import Evidence, Selector
-from probner.refine.tagger import run_network
 from probner.seeding import seeded
 
 
@@ -107,7 +106,7 @@ def _review(
 ) -> tuple[Ints, Evidence]:
     """The tags with rejected sentences relabelled, and the selector's view of the result."""
     bounds, lengths = features.bounds, np.diff(features.bounds)
-    emissions, states = run_network(network, features, with_states=True)
+    emissions, states = network.run(features, with_states=True)
     chain = network.crf.chain(emissions, bounds)
     tags = np.where(selected[owners(bounds)], tags, viterbi(chain))
     given = emissions.log_softmax(1).numpy()[np.arange(len(tags)), tags]
