@@ -48,6 +48,10 @@ class Language:
         forms = (re.sub(ending, plural, word, count=1) for ending, plural in self.plurals)
         return [form for form in forms if form != word]
 
+    def looks_plural(self, word: str) -> bool:
+        """Whether the word has an ending that plurals add."""
+        return word.endswith(tuple(plural for ending, plural in self.plurals if ending == "$"))
+
     def fill(self, mention: list[str], blank: list[str | None], turn: int = 0) -> list[str | None]:
         """A template's words, with its two slots filled. The templates take turns."""
         slots: dict[str, Any] = {"{mention}": mention, "{blank}": blank}

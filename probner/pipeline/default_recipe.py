@@ -25,6 +25,7 @@ from probner.stages.phrases import find_phrases
 from probner.stages.prompts import mention_prompts, sample_of, varied_sample
 from probner.stages.spans import find_names
 from probner.stages.titles import without_titles
+from probner.stages.type_words import own_nouns
 from probner.stages.types import type_mentions
 
 WORD_COMPONENTS = 256
@@ -34,9 +35,13 @@ LEAST_EVIDENCE = 0.01
 
 @dataclass
 class DefaultRecipe:
-    """Runs the stages on sentences whose case is restored, and keeps their results in `stages`."""
+    """Runs the stages on sentences whose case is restored, and keeps their results in `stages`.
+
+    `ordinary` [N] says whether each word is also written in lower case.
+    """
 
     sentences: Sentences
+    ordinary: np.ndarray
     language: Language
     encoder: Encoder
     parts: Parts
@@ -59,7 +64,9 @@ class DefaultRecipe:
         names = found.spans
         if guessed:  # B and I then drift toward first names and surnames, so only their runs count
             names = Spans.from_tags(2 * (names.to_tags(len(prior)) > 0), self.sentences.bounds)
-        joined = join_connectors(self.sentences, names, self.vectors[:, -1], self.components)
+        joined = join_connectors(
+            self.sentences, names, self.vectors[:, -1], self.components, self.ordinary
+        )
         self.stages |= {"prior": prior, "spans": found, "names": joined}
         return joined
 
@@ -93,6 +100,10 @@ class DefaultRecipe:
         if len(phrases):
             names = terms.with_abbreviations(self.sentences.words, names, phrases, common.numpy())
             phrases = terms.within_phrases(self.sentences.words, phrases)
+            nouns = own_nouns(types, self.language)
+            phrases = terms.without_generic(
+                self.sentences.words, self.stages["names"], phrases, nouns
+            )
         labelling = self._finished(names, phrases, [each.label for each in types])
         return self._with_examples(labelling, given) if given else labelling
 

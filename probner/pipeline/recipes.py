@@ -108,7 +108,8 @@ def _label_by_default(
         prior = name_prior.from_capitals(
             sentences, sources.casing.doubtful(sources.sentences), language
         )
-    recipe = DefaultRecipe(sentences, language, sources.encoder, parts)
+    ordinary = name_prior.ordinary_words(sentences, sources.cased_tokenizer)
+    recipe = DefaultRecipe(sentences, ordinary, language, sources.encoder, parts)
     names = recipe.names(prior, guessed=sources.caseless or language.capitalised_nouns)
     if discover is not None:
         return recipe.discovered(names, discover)

@@ -5,27 +5,33 @@ import torch
 from torch import Tensor
 
 from probner.corpus import Sentences, Spans
+from probner.corpus.casing import has_capital, word_flags
 from probner.corpus.ragged import owners, ranges
 from probner.embeddings.reduction import CHUNK_ROWS, principal_components, range_means
 from probner.stages.fitting import either, sharpened
 
 LONGEST_GAP = 3
-# A gap's prior is even where its two clues, in standard deviations, add up to this.
-EVEN_ODDS = 1.5
+# A gap's log-odds of being joined, for each standard deviation of the first two clues and where
+# each of the others holds.
+COHESION, RESEMBLANCE, AFTER_NOUN, PUNCTUATION, TITLE = 2.0, 1.0, 2.0, -2.0, -6.0
+PRIOR_ODDS = -2.0
 MIN_GAPS = 200  # to fit a mixture; with fewer, the clues decide alone
 
 
 def join_connectors(
-    sentences: Sentences, names: Spans, vectors: Tensor, components: Tensor
+    sentences: Sentences, names: Spans, vectors: Tensor, components: Tensor, ordinary: np.ndarray
 ) -> Spans:
     """Join neighbouring names where the short gap between them looks like part of a name.
 
-    The clues are how alike each pair of neighbours across the gap is, and how much the gap's own
-    words resemble names. They are the prior of a two-component mixture over gaps.
+    The clues are how alike each pair of neighbours across the gap is; how much the gap's own
+    words resemble names; whether an ordinary word such as "Bank" precedes it; and whether it holds
+    punctuation, or a capital that was not taken for a name's, as in "Russian President Yeltsin".
+    They are the prior of a two-component mixture over gaps.
 
     Args:
         vectors: [N, H] the encoder's.
         components: [N, D] their principal components.
+        ordinary: [N] whether each word is also written in lower case.
     """
     sentence, sizes = owners(sentences.bounds)[names.starts], names.starts[1:] - names.ends[:-1]
     gaps = np.flatnonzero((sentence[1:] == sentence[:-1]) & (sizes > 0) & (sizes <= LONGEST_GAP))
@@ -35,7 +41,14 @@ def join_connectors(
     links, bounds = ranges(starts, ends + 1)
     cohesion = np.minimum.reduceat(_neighbour_likeness(vectors).numpy()[links], bounds[:-1])
     resemblance = range_means(name_likeness(components, names)[:, None], starts, ends)[:, 0]
-    joined = either(torch.sigmoid(2 * (torch.from_numpy(cohesion) + resemblance - EVEN_ODDS)))
+    inside, bounds = ranges(starts, ends)
+    punctuated, titled = (
+        np.logical_or.reduceat(word_flags(sentences, test)[inside], bounds[:-1])
+        for test in (lambda word: not word.isalpha(), has_capital)
+    )
+    odds = PRIOR_ODDS + COHESION * cohesion + RESEMBLANCE * resemblance.numpy()
+    odds += AFTER_NOUN * ordinary[starts - 1] + PUNCTUATION * punctuated + TITLE * titled
+    joined = either(torch.from_numpy(odds).sigmoid())
     if len(gaps) >= MIN_GAPS:
         around = [components[starts - 1], range_means(components, starts, ends), components[ends]]
         reduced = principal_components(torch.cat(around, 1), min(64, len(gaps) // 10))

@@ -16,7 +16,7 @@ from probner.stages.fitting import either, sharpened
 from probner.stages.hints import OWN_SHARE
 from probner.stages.mentions import Mentions, pooled
 from probner.stages.type_words import general_kind
-from probner.stages.views import VIEW_SIZE, as_view, consensus, neighbours, shared_directions
+from probner.stages.views import VIEW_SIZE, as_view, consensus, shared_directions
 
 PREDICTED_WORDS = 1500
 REPEATS = 6  # of one spelling among the mentions clustered, so that none makes a type of its own
@@ -42,14 +42,14 @@ def discover(
     `states` [len(asked), H] are the language model's at the blank, for the mentions `asked` about.
     """
     background = general_kind("", language.background.values(), prompter).pieces
-    said, own = prompter.probabilities(states, background).sum(1), mentions.components(VIEW_SIZE)
+    said, own = prompter.probabilities(states, background).sum(1), mentions.own[:, :VIEW_SIZE]
     out = sharpened(own[asked], either(said / (said + BACKGROUND_EVEN)), 2)[:, 1].numpy() > 0.5
-    kept, spans = asked[~out], mentions.spans[asked[~out]]
+    kept = asked[~out]
 
     usual = sum((chunk.sum(0) for chunk in prompter.distributions(states[:512])), torch.zeros(1))
     likeliest = usual.topk(min(PREDICTED_WORDS, len(usual))).indices.tolist()
     predicted = as_view(prompter.probabilities(states[torch.from_numpy(~out)], likeliest).sqrt())
-    context = as_view(neighbours(mentions.vectors[:, -1], spans.starts, spans.ends))
+    context = as_view(mentions.context[kept])
     pairs = [(predicted, context), (predicted, as_view(own[kept]))]
     memberships = consensus(
         pairs, count if isinstance(count, int) else _how_many(pairs[1], seed), seed

@@ -69,7 +69,7 @@ def guided_hints(
         mentions.spans.starts, mentions.spans.ends, hints.argmax(1).numpy(), mentions.spans.scores
     )
     made, spans, _ = substituted(examples, mentions.sentences, guessed[hinted], seed)
-    means = range_means(mentions.vectors.flatten(1), mentions.spans.starts, mentions.spans.ends)
+    means = mentions.means()
     anchors = range_means(encoder.encode(made).flatten(1), spans.starts, spans.ends)
     centre, unit = means.mean(0), torch.nn.functional.normalize
     anchors = unit((anchors - centre).unflatten(0, (-1, CONTEXTS)).mean(1))

@@ -21,7 +21,7 @@ COMMON_RATIO = 1.5
 NAME_FLOOR = 0.003
 PHRASE_FLOOR = 0.07
 # Between "person" and "politician", the general type's words count for this much.
-GENERAL_WEIGHT = 0.03
+GENERAL_WEIGHT = 0.01
 OWN_SHARE = 0.3  # of a mention's evidence; the rest comes from all mentions spelled alike
 
 

@@ -10,6 +10,10 @@ from torch import Tensor
 from probner.corpus import Sentences, Spans
 from probner.corpus.ragged import Ints, owners
 from probner.embeddings.reduction import principal_components, range_means, whitened
+from probner.stages.views import neighbours
+
+VIEW_AXES = 128
+CONTEXT_WEIGHT = 0.6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,14 +50,30 @@ class Mentions:
         documents = self.sentences.documents[owners(self.sentences.bounds)[self.spans.starts]]
         return np.unique(documents * len(self) + self.strings, return_inverse=True)[1]
 
-    def components(self, size: int) -> Tensor:
-        """[M, at most `size`] the mean of each candidate's words, reduced. Few get fewer axes."""
-        means = range_means(self.vectors.flatten(1), self.spans.starts, self.spans.ends)
-        directions = torch.nn.functional.normalize(means.sub_(means.mean(0)), out=means)
-        return principal_components(directions, min(size, max(2, len(self) // 10)))
+    def means(self) -> Tensor:
+        """[M, layers * H] the mean of each candidate's words."""
+        return range_means(self.vectors.flatten(1), self.spans.starts, self.spans.ends)
+
+    @cached_property
+    def own(self) -> Tensor:
+        """[M, at most VIEW_AXES] the directions of the `means`, reduced."""
+        return self._reduced(self.means())
+
+    @cached_property
+    def context(self) -> Tensor:
+        """As `own`, for the words on either side."""
+        return self._reduced(neighbours(self.vectors[:, -1], self.spans.starts, self.spans.ends))
 
     def points(self, size: int) -> Tensor:
-        return whitened(self.components(size))
+        """[M, at most `size`] both views together, whitened."""
+        both = torch.cat([self.own, CONTEXT_WEIGHT * self.context], 1)
+        return whitened(principal_components(both, min(size, self.own.shape[1])))
+
+    def _reduced(self, vectors: Tensor) -> Tensor:
+        """Few candidates get fewer axes."""
+        vectors = vectors.float()
+        directions = torch.nn.functional.normalize(vectors.sub_(vectors.mean(0)), out=vectors)
+        return principal_components(directions, min(VIEW_AXES, max(2, len(self) // 10)))
 
 
 def pooled(values: Tensor, groups: Ints, own_share: float, known: Tensor | None = None) -> Tensor:

@@ -44,6 +44,18 @@ def from_vocabulary(sentences: Sentences, tokenizer: Any) -> Floats:
     return np.array(odds)[rows]
 
 
+def ordinary_words(sentences: Sentences, tokenizer: Any) -> np.ndarray:
+    """[N] whether each word's lower-case form is in the text, or whole in a cased vocabulary."""
+    words, rows = sentences.vocabulary
+    lower, written = [word.lower() for word in words], set(words)
+    splits = zip(words, lower, split_words(tokenizer.backend_tokenizer, lower), strict=True)
+    flags = [
+        len(word) > 2 and not word.isupper() and (len(pieces) == 1 or form in written)
+        for word, form, pieces in splits
+    ]
+    return np.array(flags)[rows]
+
+
 def firmed(guess: Floats, components: Tensor) -> Floats:
     """A guessed prior [N], made firm by a mixture over the words' vectors [N, D]."""
     prior = NAME_SHARE * guess / (NAME_SHARE * guess + (1 - NAME_SHARE) * (1 - guess))

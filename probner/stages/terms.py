@@ -12,6 +12,21 @@ LONGEST_TERM = 8
 REJECTED = -1
 
 
+def without_generic(words: list[str], names: Spans, phrases: Spans, nouns: set[str]) -> Spans:
+    """Reject phrases that speak of a type without naming anything.
+
+    Those are the types' own `nouns`, as in "the disease", and phrases without a name in a type
+    whose phrases mostly have one, as "previous election" beside "2019 Indian general election".
+    """
+    named = np.append(0, np.cumsum(names.to_tags(len(words)) > 0))
+    has_name, labels = named[phrases.ends] > named[phrases.starts], phrases.labels.copy()
+    labels[[text.lower() in nouns for text in phrases.texts(words)]] = REJECTED
+    for label in np.unique(labels):
+        if has_name[labels == label].mean() > 0.5:
+            labels[(labels == label) & ~has_name] = REJECTED
+    return replace(phrases, labels=labels)
+
+
 def within_phrases(words: list[str], phrases: Spans) -> Spans:
     """Narrow phrases to a known term: "breast cancer patients" to "breast cancer".
 

@@ -1,6 +1,7 @@
 """From the words that name a type to the pieces that the language model can predict."""
 
 from collections.abc import Container, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import torch
@@ -9,6 +10,8 @@ from probner.embeddings.prompter import Prompter
 from probner.language import EntityType, Language
 
 STAND_INS = 3
+LIKELIEST = 200
+LIKENESS_WEIGHT = 40.0  # a stand-in's log-odds for each unit of cosine with the singular noun
 
 
 class Kind(NamedTuple):
@@ -50,40 +53,65 @@ def general_kind(
     label: str, groups: Iterable[str], prompter: Prompter, taken: Container[int] = ()
 ) -> Kind:
     """The words of each group that are in the vocabulary, and not `taken`."""
-    found = (map(prompter.piece_of, group.split()) for group in groups)
-    return Kind(
-        label, [[p for p in pieces if p is not None and p not in taken] for pieces in found], []
-    )
+    found = (_whole(group.split(), prompter) for group in groups)
+    return Kind(label, [[piece for piece in pieces if piece not in taken] for pieces in found], [])
+
+
+def own_nouns(types: Sequence[EntityType], language: Language) -> set[str]:
+    """The nouns that name the types, singular and plural, in lower case."""
+    nouns = {_parts(name, language)[0].lower() for each in types for name in each.words}
+    return nouns.union(*map(language.plurals_of, nouns))
+
+
+def _parts(name: str, language: Language) -> tuple[str, list[str]]:
+    """A name's head noun, and its other words."""
+    words = name.split()
+    head = words.pop(0 if language.head_first or "of" in words[1:2] else -1)
+    return head.capitalize() if language.capitalised_nouns else head.lower(), words
 
 
 def _specific(entity_type: EntityType, language: Language, prompter: Prompter) -> Kind:
-    pieces: list[int] = []
-    modifiers: list[int | None] = []
-    for name in entity_type.words:
-        words = name.split()
-        at = 0 if language.head_first or "of" in words[1:2] else len(words) - 1
-        head = words[at].capitalize() if language.capitalised_nouns else words[at].lower()
-        pieces += _plural(head, language, prompter)
-        others = words[:at] + words[at + 1 :]
-        modifiers += [
-            prompter.piece_of(spell(word)) for word in others for spell in (str.lower, str.title)
-        ]
+    heads, others = zip(*(_parts(name, language) for name in entity_type.words), strict=True)
+    modifiers = [
+        prompter.piece_of(spell(word))
+        for words in others
+        for word in words
+        for spell in (str.lower, str.title)
+    ]
+    pieces = [piece for head in heads for piece in _plural(head, language, prompter)]
     if not pieces:
-        things = sorted(entity_type.examples or entity_type.words)
-        pieces = _stand_ins([text.split() for text in things], language, prompter)
+        pieces = _stand_ins(entity_type, heads, language, prompter)
     return Kind(entity_type.label, [sorted(set(pieces))], sorted(set(filter(None, modifiers))))
 
 
 def _plural(noun: str, language: Language, prompter: Prompter) -> list[int]:
-    """The noun's plural, or else the noun itself, which may be one already."""
-    for form in [*language.plurals_of(noun), noun]:
-        if (piece := prompter.piece_of(form)) is not None:
-            return [piece]
-    return []
+    """The noun's plural, which may be the noun itself."""
+    forms = language.plurals_of(noun)
+    if language.looks_plural(noun) or not forms:
+        forms.append(noun)
+    return _whole(forms, prompter)[:1]
 
 
-def _stand_ins(names: list[list[str]], language: Language, prompter: Prompter) -> list[int]:
-    """For a noun that is not in the vocabulary: the model's own words for such things."""
-    states = prompter.states([[*language.fill(words, [None]), "."] for words in names])
-    likeliest = torch.cat(list(prompter.distributions(states))).mean(0).topk(30).indices.tolist()
-    return [piece for piece in likeliest if prompter.word_of(piece)][:STAND_INS]
+def _whole(words: Iterable[str], prompter: Prompter) -> list[int]:
+    return [piece for piece in map(prompter.piece_of, words) if piece is not None]
+
+
+def _stand_ins(
+    entity_type: EntityType, nouns: Sequence[str], language: Language, prompter: Prompter
+) -> list[int]:
+    """For nouns whose plural is not in the vocabulary: the model's own words for such things.
+
+    Where it has the singular, words of like meaning are preferred. A noun that it has as given may
+    need no plural, as "software" does not, and is kept too.
+    """
+    things = sorted(entity_type.examples or entity_type.words)
+    states = prompter.states([[*language.fill(text.split(), [None]), "."] for text in things])
+    chances, likeliest = torch.cat(list(prompter.distributions(states))).mean(0).topk(LIKELIEST)
+    stems = (noun[:-n] for noun in nouns for n in (1, 2) if noun in language.plurals_of(noun[:-n]))
+    given = _whole(nouns, prompter)
+    if singulars := given or _whole(stems, prompter)[:1]:
+        vectors = prompter.word_vectors
+        likeness = vectors[likeliest] @ vectors[singulars].mean(0)
+        likeliest = likeliest[(chances.log() + LIKENESS_WEIGHT * likeness).argsort(descending=True)]
+    words = (p for p in likeliest.tolist() if p not in singulars and prompter.word_of(p))
+    return [*given, *islice(words, STAND_INS)]
