@@ -111,8 +111,8 @@ class DefaultRecipe:
         """Cluster the names into `count` types, leaving out dates and titles."""
         log.info("Clustering %d names", len(names))
         mentions, seed = self._mentions(names, names[np.arange(0)]), self.parts.fitter.seed
-        asked = sample_of(len(names), PROMPTS, seed)
-        asked = asked[varied_sample(mentions.strings[asked], discovery.REPEATS, PROMPTS, seed)]
+        asked = sample_of(len(names), PROMPTS, seed=0)  # the same for every fit, so it is cached
+        asked = asked[varied_sample(mentions.strings[asked], discovery.REPEATS, PROMPTS, 0)]
         states = self.prompter.states(mention_prompts(self.sentences, names[asked], self.language))
         hints = discovery.discover(
             mentions, asked, states, self.prompter, self.language, count, seed

@@ -49,11 +49,10 @@ def discover(
     usual = sum((chunk.sum(0) for chunk in prompter.distributions(states[:512])), torch.zeros(1))
     likeliest = usual.topk(min(PREDICTED_WORDS, len(usual))).indices.tolist()
     predicted = as_view(prompter.probabilities(states[torch.from_numpy(~out)], likeliest).sqrt())
-    context = as_view(mentions.context[kept])
-    pairs = [(predicted, context), (predicted, as_view(own[kept]))]
-    memberships = consensus(
-        pairs, count if isinstance(count, int) else _how_many(pairs[1], seed), seed
-    )
+    own, context = as_view(own[kept]), as_view(mentions.context[kept])
+    if not isinstance(count, int):
+        count = _how_many(predicted, own, seed)
+    memberships = consensus(predicted, own, context, count, seed)
 
     hints = torch.zeros(len(mentions), memberships.shape[1] + 1)
     hints[kept.tolist(), :-1], hints[asked[out].tolist(), -1] = memberships, 1
@@ -61,9 +60,9 @@ def discover(
     return pooled(hints, mentions.strings, OWN_SHARE, hints.any(1))
 
 
-def _how_many(pair: tuple[Tensor, Tensor], seed: int) -> int:
+def _how_many(predicted: Tensor, own: Tensor, seed: int) -> int:
     """The number of sizeable components that a Dirichlet process mixture keeps."""
-    points = Points(whitened(shared_directions(*pair, 10)))
+    points = Points(whitened(shared_directions(predicted, own, 10)))
     model = GaussianMixture(min(MOST_TYPES, len(points) // 10 + 2), DirichletProcess(), "tied", 2)
     sizes = np.bincount(EM().fit(model, points, seed).model.decode(points))
     return max(2, int((sizes >= SMALLEST_TYPE * len(points)).sum()))

@@ -34,13 +34,32 @@ def shared_directions(first: Tensor, second: Tensor, size: int) -> Tensor:
     return normalize((whitened(first @ left + second @ right.T) * correlations)[:, :size])
 
 
-def consensus(pairs: list[tuple[Tensor, Tensor]], count: int, seed: int) -> Tensor:
-    """Memberships [M, count]. Any one clustering is fickle, so cluster by the places in many."""
+def consensus(said: Tensor, own: Tensor, context: Tensor, count: int, seed: int) -> Tensor:
+    """Memberships [M, count], the largest first, from three views [M, D].
+
+    Any one clustering is fickle, so mentions are compared by their places in many. They are parted
+    finely and then merged, because k-means alone would cut a large type in two.
+    """
+    pairs = [(said, context), (said, own)]
+    coarse = _places(pairs, count, [count + more for more in (-1, 0, 1, 2)], seed)
+    fine = _places([(own, context), *pairs], count, [count, count * 3 // 2, count * 9 // 4], seed)
+    groups = kmeans_memberships(fine, max(count, min(4 * count, len(fine) // 10)), seed).T
+    while len(groups) > count:
+        directions = normalize(groups @ coarse)
+        likeness = (directions @ directions.T).fill_diagonal_(-1)
+        first, second = sorted(divmod(int(likeness.argmax()), len(groups)))
+        groups[first] += groups[second]
+        groups = torch.cat([groups[:second], groups[second + 1 :]])
+    return groups[groups.sum(1).argsort(descending=True, stable=True)].T
+
+
+def _places(pairs: list[tuple[Tensor, Tensor]], count: int, tries: list[int], seed: int) -> Tensor:
+    """Side by side, one-hot memberships in k-means of each pair, with each number of clusters."""
     sizes = [size + max(0, count - 4) for size in range(4, 13, 2)]
     views = [shared_directions(*pair, size).numpy() for pair, size in product(pairs, sizes)]
-    votes = []
-    for turn, (view, more) in enumerate(product(views, (-1, 0, 1, 2))):
-        clusters = min(max(2, count + more), len(view))
+    places = []
+    for turn, (view, wanted) in enumerate(product(views, tries)):
+        clusters = min(max(2, wanted), len(view))
         kmeans = KMeans(clusters, n_init=1, random_state=(100 * seed + turn) % 2**32)
-        votes.append(torch.eye(clusters)[kmeans.fit_predict(view)])
-    return kmeans_memberships(torch.cat(votes, 1), count, seed)
+        places.append(torch.eye(clusters)[kmeans.fit_predict(view)])
+    return torch.cat(places, 1)
