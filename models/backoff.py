@@ -7,6 +7,7 @@ import numpy as np
 
 from probner.corpus.ragged import Ints
 from probner.kernels.chain import Floats
+from probner.kernels.recursions import compiled
 
 # An event is one integer: its context, then this many bits of outcome.
 OUTCOME_BITS = 28
@@ -25,10 +26,13 @@ class Counts:
 
     def __init__(self, events: Ints, counts: Ints) -> None:
         self.events, self.counts = events, counts
-        self.contexts, firsts, self.distinct = np.unique(
+        self.contexts, firsts, distinct = np.unique(
             events >> OUTCOME_BITS, return_index=True, return_counts=True
         )
-        self.totals = np.add.reduceat(counts, firsts)
+        # Each ends in a 0, for what was never seen.
+        self._padded, self.totals, self.distinct = (
+            np.append(each, 0) for each in (counts, np.add.reduceat(counts, firsts), distinct)
+        )
 
     @classmethod
     def of(cls, contexts: Ints, outcomes: Ints) -> Self:
@@ -36,15 +40,32 @@ class Counts:
 
     def level(self, contexts: Ints, outcomes: Ints) -> Level:
         """Look up contexts and outcomes, which broadcast."""
-        rows, seen = _find(self.contexts, contexts)
-        totals, distinct = self.totals[rows] * seen, self.distinct[rows] * seen
-        rows, seen = _find(self.events, contexts << OUTCOME_BITS | outcomes)
-        return Level(self.counts[rows] * seen / np.maximum(totals, 1), totals, distinct)
+        events = contexts << OUTCOME_BITS | outcomes
+        rows, found = _find(self.contexts, contexts), _find(self.events, events)
+        totals = self.totals[rows]
+        return Level(self._padded[found] / np.maximum(totals, 1), totals, self.distinct[rows])
 
 
-def _find(keys: Ints, wanted: Ints) -> tuple[Ints, np.ndarray]:
-    rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return rows, keys[rows] == wanted
+def _find(keys: Ints, wanted: Ints) -> Ints:
+    """Where each number stands in the sorted keys, or -1."""
+    return _gallop(keys, np.ravel(wanted)).reshape(np.shape(wanted))
+
+
+@compiled
+def _gallop(keys: Ints, wanted: Ints) -> Ints:
+    """Each search starts where the last ended, because the numbers wanted are nearly in order."""
+    rows, low = np.empty(len(wanted), np.int64), 0
+    for at, key in enumerate(wanted):
+        high, step = low + 1, 1
+        while low > 0 and keys[low] > key:
+            low, high, step = max(0, low - step), low, 2 * step
+        while high < len(keys) and keys[high] <= key:
+            low, high, step = high, min(len(keys), high + step), 2 * step
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if keys[middle] <= key else (low, middle)
+        rows[at] = low if keys[low] == key else -1
+    return rows
 
 
 def backed_off(levels: Sequence[Level], last: Floats | float) -> Floats:

@@ -3,7 +3,7 @@
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import regex
@@ -48,8 +48,8 @@ def check_length(text: str) -> None:
 def split(text: str, language: str) -> Tokens:
     """The words and sentences of a text. A line break in wrapped prose is only a space."""
     check_length(text)
-    matches = [match.span() for match in _WORD.finditer(text)]
-    starts, ends = [span[0] for span in matches], [span[1] for span in matches]
+    edges = list(chain.from_iterable(map(regex.Match.span, _WORD.finditer(text))))
+    starts, ends = edges[::2], edges[1::2]
     cuts = {bisect_left(starts, offset) for offset in _sentence_starts(text, language)}
     return Tokens(starts, ends, [b - a for a, b in pairwise(sorted(cuts | {0, len(starts)}))])
 

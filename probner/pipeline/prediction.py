@@ -13,9 +13,9 @@ from probner.kernels.chain import forward_backward
 from probner.pipeline.fitted import Fitted
 from probner.tagging import Tagger, decode
 
-BATCH_CHARACTERS = 250_000
+BATCH_CHARACTERS = 500_000
 BATCH_DOCUMENTS = 20_000
-RUN_WORDS = 60_000
+RUN_WORDS = 110_000
 MAP_WORDS = 10_000
 
 
