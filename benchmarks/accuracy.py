@@ -22,9 +22,11 @@ from common import (
     spread,
 )
 
+from probner.corpus.schemes import canonical
+from probner.evaluation import evaluate
 from probner.models import GaussianMixture
 from probner.pipeline import default_recipe
-from probner.stages import hints, terms, types
+from probner.stages import hints, mentions, terms, types
 from probner.stages.fitting import Fitter
 
 EXAMPLES = Path(__file__).with_name("types")
@@ -98,6 +100,32 @@ def examples(data: Path) -> None:
         row(name, plain.overall.f1, plain.spans.f1, guided.overall.f1)
 
 
+def subsets(data: Path) -> None:
+    """Some of a corpus's types: is what is found of those, of its other types, or neither?"""
+    header("Corpus", "`--types`", "F1", "Found", "Of other types")
+    for name, asked in [
+        ("crossner-politics", "country"),
+        ("crossner-politics", "political party"),
+        ("crossner-music", "music genre"),
+        ("crossner-ai", "university"),
+    ]:
+        corpus = Corpus(data / name)
+        recognizer, gold = corpus.fit(types=asked), corpus.split("test")
+        predicted = recognizer.predict(gold)
+        others = {
+            e.label for d in gold for e in d.entities if canonical(e.label) != canonical(asked)
+        }
+        strays = sum(
+            len(
+                {e[:2] for e in ours.entities}
+                & {e[:2] for e in theirs.entities if e.label in others}
+            )
+            for ours, theirs in zip(predicted, gold, strict=True)
+        )
+        found = sum(len(document.entities) for document in predicted)
+        row(name, asked, evaluate(gold, predicted, ignore=others).overall.f1, found, strays)
+
+
 def methods(data: Path) -> None:
     """F1 on English test, and the seconds spent fitting the span and type models."""
     header("Inference", "Type model", "Prior", "F1", "Seconds")
@@ -130,7 +158,7 @@ def methods(data: Path) -> None:
 
 def ablation(data: Path) -> None:
     """The labels that the tagger would learn from, fitted and scored on dev."""
-    names = ENGLISH, "crossner-music", DISEASE
+    names = ENGLISH, *CROSSNER, DISEASE
     header("Without", *names)
     for title, change in {
         "nothing": nullcontext(),
@@ -140,12 +168,16 @@ def ablation(data: Path) -> None:
         "the mixture (hints alone)": patch.dict(
             types.TYPE_MODELS, mixture=lambda *a: GaussianMixture(*a, temperature=1e6)
         ),
+        "the context in the mixture": patch.object(mentions, "CONTEXT_WEIGHT", 0.0),
+        "fitting it hotter (T = 2)": patch.object(types, "TEMPERATURE", 2.0),
+        "reading it colder (T = 3)": patch.object(types, "FINAL_TEMPERATURE", 3.0),
         "pooling hints by spelling": patch.object(hints, "OWN_SHARE", 1.0),
         "pooling within a document": patch.object(types, "OWN_SHARE", 1.0),
         "narrow types before general": patch.object(hints, "GENERAL_WEIGHT", 1.0),
         "cutting titles": patch.object(default_recipe, "without_titles", lambda s, names, _: names),
         "noun phrases": patch.object(hints, "COMMON_RATIO", 1e9),
         "terms within phrases": patch.object(terms, "within_phrases", lambda _, phrases: phrases),
+        "rejecting generic phrases": patch.object(terms, "without_generic", lambda *a: a[2]),
         "abbreviations": patch.object(terms, "with_abbreviations", lambda _, names, *rest: names),
     }.items():
         scores = []
@@ -161,4 +193,4 @@ def ablation(data: Path) -> None:
 
 if __name__ == "__main__":
     cache_every_encoding()
-    run_sections(__doc__, [conll, settings, examples, methods, ablation])
+    run_sections(__doc__, [conll, settings, examples, subsets, methods, ablation])

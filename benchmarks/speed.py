@@ -187,6 +187,18 @@ def scale(data: Path) -> None:
             row(f"{copies * word_count(texts):,}", seconds, f"{memory:.2f}")
 
 
+def large_fit(data: Path) -> None:
+    """The most that a fit holds: a full sample, with noun phrases, and then distilling."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, texts = Path(folder, "in.jsonl"), paragraphs(data) * 3
+        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        options = "--types", "person,country,disease", "--language", "en", "--tagger", "fast"
+        seconds, memory = measured(
+            *PROBNER, "fit", path, *options, "-o", Path(folder, "model"), PROBNER_CACHE_GB="0"
+        )
+    print(f"Fitting on {word_count(texts):,} words takes {seconds:.0f} s and {memory:.2f} GB.")
+
+
 def plumbing(data: Path) -> None:
     header("Milliseconds to", "One sentence", "204,000 words")
     large, fast = Corpus(data / ENGLISH).split("train"), Recognizer.load(MODELS / "fast", "cpu")
@@ -217,4 +229,4 @@ def plumbing(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [fit, tagging, scale, plumbing])
+    run_sections(__doc__, [fit, tagging, scale, large_fit, plumbing])

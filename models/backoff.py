@@ -47,8 +47,8 @@ class Counts:
 
 
 def _find(keys: Ints, wanted: Ints) -> Ints:
-    """Where each number stands in the sorted keys, or -1."""
-    return _gallop(keys, np.ravel(wanted)).reshape(np.shape(wanted))
+    """Where each number stands in the sorted keys, or -1. Quick if the first axis is sorted."""
+    return _gallop(keys, np.ravel(wanted, "F")).reshape(np.shape(wanted), order="F")
 
 
 @compiled

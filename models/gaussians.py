@@ -16,7 +16,7 @@ from torch.distributions import constraints
 
 from probner.errors import ProbnerError
 from probner.models.base import Model, Values
-from probner.models.moments import CHUNK, Observations
+from probner.models.moments import CHUNK, Observations, projected
 
 Covariance = Literal["full", "tied", "diagonal"]
 
@@ -82,12 +82,12 @@ class Gaussians:
             pulls = (factors.mT @ white_means[:, :, None])[:, :, 0]
         constants = (precisions / (2 * math.pi)).log().sum(1) - white_means.square().sum(1)
         parts = []
-        for chunk in vectors.split(max(512, CHUNK // len(factors) ** 2)):
+        for chunk in vectors.split(CHUNK):
             chunk = chunk - centre
             if self.covariance == "diagonal":
                 squares = chunk.square() @ precisions.T
             else:
-                white = (chunk @ factors.reshape(-1, size).T).reshape(len(chunk), -1, size)
+                white = projected(chunk, factors.reshape(-1, size)).reshape(len(chunk), -1, size)
                 squares = torch.linalg.vector_norm(white, dim=2).square()
             parts.append(torch.addmm(constants - squares, chunk, pulls.T, alpha=2))
         return torch.cat(parts).reshape(-1, components) / (2 * self.temperature)

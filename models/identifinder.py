@@ -91,14 +91,27 @@ class Bigrams:
 
     def _generate(self, above: list[Level], pair: Ints, last_pair: Ints, name: Ints) -> Floats:
         word, feature = _parts(pair, self.vocabulary)
-        # Each factor backs off by itself. As one level, with the count of the level above it, the
-        # product would get no weight.
-        by_word = backed_off([self.tables["word"].level(name, word)], 1 / self.vocabulary)
-        by_feature = backed_off([self.tables["feature"].level(name, feature)], 1 / FEATURES)
+        by_word, by_feature = self._factors
         bigram = self.tables["bigram"].level(last_pair * (self.classes + 1) + name, pair)
         return backed_off(
-            [*above, bigram, self.tables["unigram"].level(name, pair)], by_word * by_feature
+            [*above, bigram, self.tables["unigram"].level(name, pair)],
+            by_word[word, name] * by_feature[feature, name],
         )
+
+    @cached_property
+    def _factors(self) -> list[Floats]:
+        """P(w | NC) [V + 1, C] and P(f | NC) [FEATURES + 1, C].
+
+        Each backs off by itself. As one level, with the count of the level above it, their product
+        would get no weight.
+        """
+        return [
+            backed_off(
+                [self.tables[key].level(np.arange(self.classes), np.arange(size + 1)[:, None])],
+                1 / size,
+            )
+            for key, size in [("word", self.vocabulary), ("feature", FEATURES)]
+        ]
 
     def closing(self, pair: Ints) -> Floats:
         """[B] -> [B, C, C + 1]: each class ends after `pair`, before each class or the edge."""

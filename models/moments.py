@@ -10,6 +10,17 @@ from torch import Tensor
 CHUNK = 4096
 
 
+def projected(vectors: Tensor, axes: Tensor) -> Tensor:
+    """`vectors @ axes.T`, for [V, D] and [A, D].
+
+    On a CPU, torch hands products to MKL, which is slow on AMD's, and convolutions to oneDNN.
+    """
+    if len(vectors) < CHUNK or vectors.dtype != torch.float32 or not vectors.is_cpu:
+        return vectors @ axes.T
+    image = vectors[None, :, None].permute(0, 3, 1, 2)
+    return torch.nn.functional.conv2d(image, axes[:, :, None, None])[0, :, :, 0].T
+
+
 @dataclass(frozen=True, eq=False)
 class Observations:
     """Vectors [V, D], each seen `uses` [V] times (once by default).

@@ -35,7 +35,10 @@ def word_feature(word: str) -> WordFeature:
 
     In one that does, FIRST_WORD takes the place of every feature after it.
     """
-    if not word.isalpha() and any(map(str.isdecimal, word)):
+    if word.isalpha():
+        if word.islower() and word.isascii():  # the commonest case, quickly
+            return WordFeature.LOWER_CASE
+    elif any(map(str.isdecimal, word)):
         return _number_feature(word)
     if word.isupper():
         if len(word) == 2 and word[1] == ".":

@@ -8,7 +8,7 @@ from probner.kernels.recursions import Floats, Ints, compiled
 F = np.float32
 
 
-@numba.njit(inline="always", error_model="numpy")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always", error_model="numpy")
 def _tanh(x: np.float32) -> np.float32:
     """Lambert's continued fraction for tanh(x / 2), then the double-angle rule.
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from probner.corpus import Document, Spans
@@ -20,7 +21,7 @@ from probner.pipeline.sampling import Sample
 from probner.pipeline.settings import Settings, choose
 from probner.pipeline.sources import Sources
 from probner.progress import log
-from probner.refine.swapping import swapped
+from probner.refine.swapping import varied_copies
 from probner.refine.tagger import Inputs, NeuralTagger
 from probner.stages import name_prior
 from probner.tagging import decode
@@ -28,7 +29,9 @@ from probner.tagging import decode
 # The stages hold each word's contextual vectors, at 3 kB a word. Distilling holds none.
 STAGE_WORDS = 270_000
 DISTILLED_WORDS = 1_000_000
-MOST_COPIES = 2
+# The fast tagger also reads varied copies of the text, up to about this many words.
+PRACTICE_WORDS = 2_300_000
+MOST_COPIES = 11
 MIN_WORDS = 200
 
 
@@ -74,13 +77,14 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
             sentences, share = sample.sentences(language.code, DISTILLED_WORDS)
             spans = tag_sentences(tagger, sentences)
         log.info("Distilling over %s words, %s", f"{len(sentences.words):,}", _portion(share))
-        taught = _with_swaps(
-            Labelling(sources.casing.restore(sentences), spans, found.labels), found, settings.seed
-        )
+        restored = sources.casing.restore(sentences)
+        count = min(MOST_COPIES, max(2, PRACTICE_WORDS // len(restored.words)))
+        extra = [*found.extra, *varied_copies(restored, spans, count, settings.seed)]
+        taught = Labelling(restored, spans, found.labels, extra=extra)
         regimen = taggers.Regimen.chosen(replace(settings, selector=None), taggers.DISTILLATION)
         inputs = Inputs(sources.tagger_table())
         tagger, histories["distillation"], spans = _refine(taught, inputs, regimen)
-        tagger = replace(tagger, inputs=replace(inputs, casing=sources.casing))
+        tagger = replace(tagger, inputs=replace(inputs, casing=sources.casing), pools=True)
 
     require_matches(spans, found.labels)
     types = found_types(found.labels, sentences, spans)
@@ -131,15 +135,9 @@ def _refine(
             vectors = torch.cat([vectors, inputs.encoder.encode(made)])
     features = inputs.features(sentences, vectors)
     tagger, history = regimen.run(found.labels, inputs, features, spans)
-    spans = decode(tagger.network.chain(features))
-    return tagger, history, spans[spans.ends <= len(found.sentences.words)]
-
-
-def _with_swaps(taught: Labelling, found: Labelling, seed: int) -> Labelling:
-    """Add copies in which mentions change places, so that a small tagger must read the context."""
-    copies = min(MOST_COPIES, DISTILLED_WORDS // len(taught.sentences.words))
-    swaps = [swapped(taught.sentences, taught.spans, seed + copy) for copy in range(copies)]
-    return replace(taught, extra=[*found.extra, *swaps])
+    if found.extra:
+        features, _ = features.select(np.arange(len(found.sentences)), compact=True)
+    return tagger, history, decode(tagger.network.chain(features))
 
 
 def _portion(share: float) -> str:

@@ -22,7 +22,7 @@ from probner.state import State
 from probner.tagging import Tagger
 
 FORMAT = "probner"
-VERSION = 1
+VERSION = 2
 MANIFEST = "model.json"
 WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
 DRAFT = re.compile(rf"\.({WEIGHTS.pattern}|{MANIFEST})\.\w+\.part")
@@ -124,11 +124,14 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
 
 
 def _current(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The manifest, migrated in place to today's version."""
     if manifest["version"] > VERSION:
         raise ProbnerError(
             f"{folder} has format version {manifest['version']}, and this probner reads up to "
             f"{VERSION}: upgrade probner"
         )
+    if manifest["version"] < 2 and manifest["kind"] != "identifinder":
+        manifest["tagger"]["pools"] = False
     return manifest
 
 

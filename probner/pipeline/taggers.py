@@ -15,7 +15,7 @@ from probner.refine.training import PAPER_TRAINING, Training, train
 CONTEXTUAL_TRAINING = Training(epochs=1, min_steps=400, batch_words=384, dropout=0.4)
 SUPERVISED_TRAINING = Training(epochs=4, min_steps=300)
 FAST_TRAINING = Training(epochs=3, min_steps=300, learning_rate=0.004)
-DISTILLATION = Training(epochs=2, min_steps=300, learning_rate=0.004)
+DISTILLATION = Training(epochs=1, min_steps=300, batch_words=768, dropout=0.25)
 
 
 @dataclass(frozen=True)

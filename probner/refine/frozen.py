@@ -1,7 +1,7 @@
 """A trained `fast` network in NumPy, which tags without the seconds that importing torch takes."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,10 +13,11 @@ from probner.kernels.chain import Chain
 from probner.kernels.neural import lstm_step, trigram_peaks
 from probner.refine.features import ALPHABET, Features, Sizes
 from probner.tagging import tag_chain
+from probner.threads import side_by_side
 
 DIRECTIONS = "ahead", "behind"
-# Sentences read at a time, so that their gates stay in the processor's cache.
-CHUNK = 512
+# Handled at a time, so that what is computed from them stays in the processor's cache.
+WORDS = SENTENCES = 512
 
 
 class _Lstm(NamedTuple):
@@ -56,31 +57,42 @@ class FrozenNetwork:
         return self.arrays
 
     def chain(self, features: Features) -> Chain:
-        words, lengths = self._words(features), np.diff(features.bounds)
-        emissions = np.tile(self.arrays["output.bias"], (len(features.rows), 1))
-        order = np.argsort(-lengths, kind="stable")
-        for backwards, lstm in enumerate(self._lstms):
-            gates = words @ lstm.inputs
-            gates += lstm.bias
-            for chosen in np.split(order, range(CHUNK, len(order), CHUNK)):
-                # Step t reads word t of each sentence that is long enough.
-                steps = bounds_of(np.bincount(lengths[chosen] - 1)[::-1].cumsum()[::-1])
-                step = owners(steps)
-                edges = features.bounds[chosen[np.arange(len(step)) - steps[step]] + backwards]
-                positions = edges - 1 - step if backwards else edges + step
-                emissions[positions] += lstm.read(gates, features.rows[positions], steps)
+        gates = np.empty((2, len(features.shapes), 4 * self.sizes.hidden), np.float32)
+        scores = np.empty((2, len(features.rows), 2 * self.sizes.labels + 1), np.float32)
+        order = np.argsort(-np.diff(features.bounds), kind="stable")
+        with side_by_side() as each:
+            list(each(partial(self._fill_gates, features, gates), range(0, gates.shape[1], WORDS)))
+            chunks = np.split(order, range(SENTENCES, len(order), SENTENCES))
+            list(each(partial(self._fill_scores, features, gates, scores), chunks))
+        emissions = scores[0] + scores[1] + self.arrays["output.bias"]
         return tag_chain(emissions, self.arrays["crf.moves"], features.bounds)
 
-    def _words(self, features: Features) -> Vectors:
-        """What does not depend on context, for each distinct word: [V, word]."""
+    def _fill_gates(self, features: Features, gates: Vectors, start: int) -> None:
+        """What some distinct words add to each direction's gates [2, V, 4 H]."""
         assert features.static is not None and features.characters is not None
-        peaks = trigram_peaks(features.characters, self._filters) + self.arrays["convolution.bias"]
+        rows = slice(start, start + WORDS)
+        peaks = trigram_peaks(features.characters[rows], self._filters)
+        peaks += self.arrays["convolution.bias"]
         peaks -= peaks.mean(1, keepdims=True)
         peaks /= np.sqrt(np.square(peaks).mean(1, keepdims=True) + 1e-5)
-        hidden = self._linear("from_static.0", np.hstack([features.static, peaks]))
+        hidden = self._linear("from_static.0", np.hstack([features.static[rows], peaks]))
         words = self._linear("from_static.2", np.maximum(hidden, 0, out=hidden))
-        words += self.arrays["shapes.weight"][features.shapes]
-        return words
+        words += self.arrays["shapes.weight"][features.shapes[rows]]
+        for lstm, table in zip(self._lstms, gates, strict=True):
+            np.add(words @ lstm.inputs, lstm.bias, out=table[rows])
+
+    def _fill_scores(
+        self, features: Features, gates: Vectors, scores: Vectors, chosen: Ints
+    ) -> None:
+        """Each direction's tag scores [2, N, K] for some sentences, given longest first."""
+        firsts, afters = features.bounds[chosen], features.bounds[chosen + 1]
+        # Step t reads word t of each sentence that is long enough.
+        steps = bounds_of(np.bincount(afters - firsts - 1)[::-1].cumsum()[::-1])
+        step = owners(steps)
+        sentence = np.arange(len(step)) - steps[step]
+        for side, positions in enumerate([firsts[sentence] + step, afters[sentence] - 1 - step]):
+            rows = features.rows[positions]
+            scores[side, positions] = self._lstms[side].read(gates[side], rows, steps)
 
     def _linear(self, name: str, inputs: Vectors) -> Vectors:
         outputs: Vectors = inputs @ self.arrays[f"{name}.weight"].T
@@ -90,8 +102,9 @@ class FrozenNetwork:
     @cached_property
     def _filters(self) -> Vectors:
         """[3, ALPHABET, filters] what each character adds, in each place of a trigram."""
-        places = np.split(self.arrays["convolution.weight"], 3, 1)
-        return np.stack([self.arrays["characters.weight"] @ place.T for place in places])
+        places = np.stack(np.split(self.arrays["convolution.weight"], 3, 1))
+        filters: Vectors = np.einsum("ac,pfc->paf", self.arrays["characters.weight"], places)
+        return np.ascontiguousarray(filters)
 
     @cached_property
     def _lstms(self) -> list[_Lstm]:

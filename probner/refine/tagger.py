@@ -11,6 +11,7 @@ from probner.hardware import is_cpu
 from probner.kernels.chain import Chain
 from probner.refine.features import Features, Sizes, character_numbers, shape_numbers
 from probner.refine.frozen import FrozenNetwork
+from probner.refine.pooling import pooled_types
 from probner.state import State
 
 if TYPE_CHECKING:
@@ -47,11 +48,15 @@ class Inputs:
 
 @dataclass(frozen=True)
 class NeuralTagger:
-    """`contextual` if it reads an encoder, and `fast` if it needs none."""
+    """`contextual` if it reads an encoder, and `fast` if it needs none.
+
+    One that `pools` lets a word's uses in a document share their evidence of its type.
+    """
 
     labels: Sequence[str]
     inputs: Inputs
     network: "Network | FrozenNetwork"
+    pools: bool = False
 
     @classmethod
     def untrained(
@@ -73,11 +78,14 @@ class NeuralTagger:
         return "fast" if self.inputs.encoder is None else "contextual"
 
     def chain(self, sentences: Sentences) -> Chain:
-        return self.network.chain(self.inputs.features(sentences))
+        chain = self.network.chain(self.inputs.features(sentences))
+        if self.pools:
+            return chain._replace(emissions=pooled_types(chain.emissions, sentences))
+        return chain
 
     def state(self) -> State:
         config = {"labels": list(self.labels), "sizes": asdict(self.network.sizes)}
-        own = State(config, self.network.weights())
+        own = State(config | {"pools": self.pools}, self.network.weights())
         parts = vars(self.inputs).items()
         return own.with_parts({name: part.state() for name, part in parts if part is not None})
 
@@ -94,7 +102,9 @@ class NeuralTagger:
             encoder = Encoder.from_state(state.part("encoder"), device)
         weights = {name: array for name, array in state.arrays.items() if "/" not in name}
         network = _network(Sizes(**state.config["sizes"]), weights, device)
-        return cls(state.config["labels"], Inputs(table, encoder, casing), network)
+        return cls(
+            state.config["labels"], Inputs(table, encoder, casing), network, state.config["pools"]
+        )
 
 
 def _network(

@@ -16,7 +16,7 @@ from probner.stages.fitting import either, sharpened
 from probner.stages.hints import OWN_SHARE
 from probner.stages.mentions import Mentions, pooled
 from probner.stages.type_words import general_kind
-from probner.stages.views import VIEW_SIZE, as_view, consensus, shared_directions
+from probner.stages.views import VIEW_SIZE, as_view, merged_consensus, shared_directions
 
 PREDICTED_WORDS = 1500
 REPEATS = 6  # of one spelling among the mentions clustered, so that none makes a type of its own
@@ -52,7 +52,7 @@ def discover(
     own, context = as_view(own[kept]), as_view(mentions.context[kept])
     if not isinstance(count, int):
         count = _how_many(predicted, own, seed)
-    memberships = consensus(predicted, own, context, count, seed)
+    memberships = merged_consensus(predicted, own, context, count, seed)
 
     hints = torch.zeros(len(mentions), memberships.shape[1] + 1)
     hints[kept.tolist(), :-1], hints[asked[out].tolist(), -1] = memberships, 1

@@ -17,6 +17,8 @@ from probner.models.starts import kmeans_memberships
 
 VIEW_SIZE = 64
 
+Pair = tuple[Tensor, Tensor]
+
 
 def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
     """The words on either side of each range: [N, D] -> [M, 2 D]."""
@@ -34,15 +36,19 @@ def shared_directions(first: Tensor, second: Tensor, size: int) -> Tensor:
     return normalize((whitened(first @ left + second @ right.T) * correlations)[:, :size])
 
 
-def consensus(said: Tensor, own: Tensor, context: Tensor, count: int, seed: int) -> Tensor:
-    """Memberships [M, count], the largest first, from three views [M, D].
+def consensus(pairs: list[Pair], count: int, seed: int) -> Tensor:
+    """Memberships [M, count]. Any one clustering is fickle, so cluster by the places in many."""
+    return kmeans_memberships(_places(pairs, count, seed), count, seed)
 
-    Any one clustering is fickle, so mentions are compared by their places in many. They are parted
-    finely and then merged, because k-means alone would cut a large type in two.
+
+def merged_consensus(said: Tensor, own: Tensor, context: Tensor, count: int, seed: int) -> Tensor:
+    """As `consensus` for three views [M, D], but parted finely and then merged.
+
+    k-means alone would sooner cut a large type in two than keep a small one apart.
     """
     pairs = [(said, context), (said, own)]
-    coarse = _places(pairs, count, [count + more for more in (-1, 0, 1, 2)], seed)
-    fine = _places([(own, context), *pairs], count, [count, count * 3 // 2, count * 9 // 4], seed)
+    coarse = _places(pairs, count, seed)
+    fine = _places([(own, context), *pairs], count, seed, [count, count * 3 // 2, count * 9 // 4])
     groups = kmeans_memberships(fine, max(count, min(4 * count, len(fine) // 10)), seed).T
     while len(groups) > count:
         directions = normalize(groups @ coarse)
@@ -53,11 +59,11 @@ def consensus(said: Tensor, own: Tensor, context: Tensor, count: int, seed: int)
     return groups[groups.sum(1).argsort(descending=True, stable=True)].T
 
 
-def _places(pairs: list[tuple[Tensor, Tensor]], count: int, tries: list[int], seed: int) -> Tensor:
+def _places(pairs: list[Pair], count: int, seed: int, tries: list[int] | None = None) -> Tensor:
     """Side by side, one-hot memberships in k-means of each pair, with each number of clusters."""
     sizes = [size + max(0, count - 4) for size in range(4, 13, 2)]
     views = [shared_directions(*pair, size).numpy() for pair, size in product(pairs, sizes)]
-    places = []
+    places, tries = [], tries or [count + more for more in (-1, 0, 1, 2)]
     for turn, (view, wanted) in enumerate(product(views, tries)):
         clusters = min(max(2, wanted), len(view))
         kmeans = KMeans(clusters, n_init=1, random_state=(100 * seed + turn) % 2**32)

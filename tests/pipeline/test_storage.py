@@ -1,6 +1,8 @@
 import errno
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,9 @@ def folder(saved_models, tmp_path):
     return shutil.copytree(saved_models / "v1-identifinder", tmp_path / "model")
 
 
-@pytest.mark.parametrize("name", ["v1-identifinder", "v1-fast", "v1-fast-words", "v1-contextual"])
+@pytest.mark.parametrize(
+    "name", ["v1-identifinder", "v1-fast", "v1-fast-words", "v1-contextual", "v2-fast"]
+)
 def test_models_of_earlier_releases_predict_as_they_did(saved_models, name):
     ner = Recognizer.load(saved_models / name, embeddings=str(saved_models / "encoder"))
     expected = list(read_labelled(saved_models / f"{name}.jsonl"))
@@ -30,6 +34,24 @@ def test_models_of_earlier_releases_predict_as_they_did(saved_models, name):
             [e.score for e in old.entities], abs=0.02
         )
     assert ner.types_["PER"].examples
+
+
+def test_a_migrated_model_is_saved_whole(saved_models, tmp_path):
+    old = Recognizer.load(saved_models / "v1-fast")
+    old.save(tmp_path)
+    texts = list(read_labelled(saved_models / "v2-fast.jsonl"))
+    assert Recognizer.load(tmp_path).predict(texts) == old.predict(texts)
+    assert Recognizer.load(saved_models / "v2-fast").predict(texts) != old.predict(texts)
+
+
+def test_a_fast_model_tags_without_torch(saved_models):
+    code = (
+        "import sys; sys.modules['torch'] = None; from probner import Recognizer; "
+        "print(Recognizer.load(sys.argv[1], 'cpu').predict(['She lived in Paris.'])[0].entities)"
+    )
+    assert b"Paris" in subprocess.check_output(
+        [sys.executable, "-c", code, saved_models / "v2-fast"]
+    )
 
 
 @settings(max_examples=20)

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 import torch
 import torchcrf
+from threadpoolctl import threadpool_limits
 
 from probner.corpus import Sentences, Spans
 from probner.corpus.ragged import bounds_of, owners
 from probner.embeddings.tables import WordVectors
 from probner.kernels.chain import viterbi
 from probner.refine import CRF, Inputs, NeuralTagger, PolicySelector, Training, train
+from probner.refine.pooling import pooled_types
 from probner.refine.selector import Evidence, advantages
-from probner.refine.swapping import swapped
+from probner.refine.swapping import respelled, swapped
 from probner.refine.training import PAPER_TRAINING
 from probner.tagging import decode
 
@@ -77,6 +79,41 @@ def test_a_tagger_learns_whatever_its_batch(training):
     np.testing.assert_allclose(
         tagger.chain(alone).emissions, together.emissions[positions], atol=1e-4
     )
+
+
+@pytest.mark.parametrize("scale", [1, 8], ids=["mild", "saturated"])
+def test_the_frozen_network_agrees_with_torch(scale):
+    sentences, _, inputs = toy_corpus(600)
+    sentences += Sentences.from_lists([["Überschallgeschwindigkeit"], ["日本", "1,5", "U.S."]])
+    tagger = NeuralTagger.untrained(["P", "L"], inputs, device="cpu")
+    tagger.network.crf.moves.data.normal_()
+    tagger.network.from_static[0].weight.data *= scale**2
+    expected, found = tagger.chain(sentences), tagger.finished("cpu").chain(sentences)
+    for theirs, ours in zip(expected[:4], found[:4], strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=2e-5)
+    for threads in 1, 2:
+        with threadpool_limits(threads):
+            assert (tagger.finished("cpu").chain(sentences).emissions == found.emissions).all()
+
+
+def test_a_word_takes_its_type_from_its_own_document_only():
+    words = ["Pirelli", "said", "PIRELLI", "Pirelli"]
+    sentences = Sentences(words, np.array([0, 2, 3, 4]), np.array([0, 0, 1]))
+    unsure, outside, sure = [0, 3, 0, 2.8, 0], [9, 0, 0, 0, 0], [0, 0, 0, 6, 0]
+    emissions = np.array([unsure, outside, sure, unsure], np.float32)
+    pooled = pooled_types(emissions, sentences)
+    assert pooled.argmax(1).tolist() == [3, 0, 3, 1]
+    np.testing.assert_allclose(pooled[[1, 3]], emissions[[1, 3]], atol=1e-6)
+
+
+def test_only_names_are_respelled():
+    sentences = Sentences.from_lists([["Then", "Oslo", "Bank", "sued", "a", "bank", "in", "Quito"]])
+    spans = Spans.from_tags(np.array([0, 1, 2, 0, 0, 0, 0, 1]), sentences.bounds)
+    made = [respelled(sentences, spans, 1.0, seed).words for seed in range(20)]
+    assert {words[1] for words in made} == {"Oslo", "Balo", "Qulo"}
+    assert {(words[0], *words[2:7]) for words in made} == {
+        ("Then", "Bank", "sued", "a", "bank", "in")
+    }
 
 
 @dataclass

@@ -3,11 +3,14 @@ import pytest
 import torch
 
 from probner.corpus import Sentences, Spans
+from probner.embeddings.prompter import Prompter
 from probner.language import load_language, resolve_types
 from probner.stages import name_prior, paper, terms
+from probner.stages.hints import Questioner
 from probner.stages.mentions import pooled
 from probner.stages.prompts import mention_prompts, varied_sample
-from probner.stages.views import as_view, shared_directions
+from probner.stages.type_words import kinds_of, own_nouns
+from probner.stages.views import as_view, merged_consensus, shared_directions
 
 
 def spans(*rows):
@@ -40,13 +43,15 @@ def test_prompts_stay_within_their_sentence():
     assert prompts == [["We", "saw", "Lima", "and", "other", None, "."]]
 
 
-def test_types_that_share_a_noun_are_told_apart(fitted):
-    from probner.embeddings.prompter import Prompter
-    from probner.stages.hints import Questioner
+@pytest.fixture(scope="module")
+def prompter(fitted):
+    return Prompter(fitted.model_.tagger.inputs.encoder)
 
+
+def test_types_that_share_a_noun_are_told_apart(prompter):
     language = load_language("en")
     types = resolve_types("African country,European country", language)
-    questioner = Questioner.about(types, language, Prompter(fitted.model_.tagger.inputs.encoder))
+    questioner = Questioner.about(types, language, prompter)
     evidence = questioner.ask(
         lists("He toured Kenya", "He toured Belgium"), spans((2, 3, 0), (5, 6, 0))
     )
@@ -70,6 +75,31 @@ def test_terms_abbreviations_and_names_are_reconciled():
     found = terms.overlaid(names, terms.within_phrases(words, phrases), len(words))
     assert found.texts(words) == ["lung cancer", "LC", "lung cancer", "Lima", "LC"]
     assert found.labels.tolist() == [0, 0, 0, 1, 0]
+
+
+def test_generic_phrases_are_rejected():
+    words = "Irish election , Swiss election , last election , diseases , lung disease".split()
+    phrases = spans((0, 2, 0), (3, 5, 0), (6, 8, 0), (9, 10, 1), (11, 13, 1))
+    nouns = own_nouns(resolve_types("election,disease", load_language("en")), load_language("en"))
+    kept = terms.without_generic(words, spans((0, 1, 0), (3, 4, 0)), phrases, nouns)
+    assert kept.labels.tolist() == [0, 0, -1, -1, 1]
+
+
+@pytest.mark.parametrize("noun", ["metric", "metrics"])
+def test_a_noun_without_a_plural_in_the_vocabulary_gets_words_of_like_meaning(prompter, noun):
+    language = load_language("en")
+    kind = kinds_of(resolve_types(noun, language), language, prompter)[0]
+    assert "measurements" in map(prompter.word_of, kind.pieces)
+
+
+def test_consensus_keeps_a_large_type_whole_and_a_small_one_apart():
+    generator = torch.Generator().manual_seed(0)
+    truth = torch.tensor([0] * 420 + [1] * 120 + [2] * 60)
+    views = (
+        as_view(5 * torch.eye(12)[truth] + torch.randn(600, 12, generator=generator))
+        for _ in range(3)
+    )
+    assert (merged_consensus(*views, 3, seed=0).argmax(1) == truth).float().mean() > 0.97
 
 
 def test_canonical_directions_find_what_two_views_share():
