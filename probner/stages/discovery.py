@@ -16,7 +16,7 @@ from probner.stages.fitting import either, sharpened
 from probner.stages.hints import OWN_SHARE
 from probner.stages.mentions import Mentions, pooled
 from probner.stages.type_words import general_kind
-from probner.stages.views import VIEW_SIZE, as_view, merged_consensus, shared_directions
+from probner.stages.views import VIEW_SIZE, as_view, consensus, merged, shared_directions
 
 PREDICTED_WORDS = 1500
 REPEATS = 6  # of one spelling among the mentions clustered, so that none makes a type of its own
@@ -48,16 +48,24 @@ def discover(
 
     usual = sum((chunk.sum(0) for chunk in prompter.distributions(states[:512])), torch.zeros(1))
     likeliest = usual.topk(min(PREDICTED_WORDS, len(usual))).indices.tolist()
-    predicted = as_view(prompter.probabilities(states[torch.from_numpy(~out)], likeliest).sqrt())
-    own, context = as_view(own[kept]), as_view(mentions.context[kept])
+    weights = prompter.probabilities(states[torch.from_numpy(~out)], likeliest).sqrt()
+    predicted, own, context = map(as_view, (weights, own[kept], mentions.context[kept]))
     if not isinstance(count, int):
         count = _how_many(predicted, own, seed)
-    memberships = merged_consensus(predicted, own, context, count, seed)
+    pairs = [(own, context), (predicted, context), (predicted, own)]
+    # Small clusters are pure. What their words mean tells that teams and companies go together.
+    nouns = torch.tensor([_may_be_noun(prompter.word_of(piece)) for piece in likeliest])
+    meanings = torch.nn.functional.normalize(weights * nouns @ prompter.word_vectors[likeliest])
+    memberships = merged(consensus(pairs, count, seed, finely=True), meanings, count)
 
     hints = torch.zeros(len(mentions), memberships.shape[1] + 1)
     hints[kept.tolist(), :-1], hints[asked[out].tolist(), -1] = memberships, 1
     hints[asked] = hints[asked].lerp(hints[asked].mean(0), DOUBT)
     return pooled(hints, mentions.strings, OWN_SHARE, hints.any(1))
+
+
+def _may_be_noun(word: str | None) -> bool:
+    return len(word or "") > 3
 
 
 def _how_many(predicted: Tensor, own: Tensor, seed: int) -> int:
@@ -78,7 +86,9 @@ def readable_names(prompter: Prompter, states: Tensor, labels: Ints, count: int)
         words = (
             prompter.word_of(piece) for piece in scores.topk(min(100, len(scores))).indices.tolist()
         )
-        nouns = [word for word in words if word and len(word) > 3 and word.lower() not in names]
+        nouns = [
+            word for word in words if word and _may_be_noun(word) and word.lower() not in names
+        ]
         names.append(
             min(nouns[:10], key=str.istitle).lower() if nouns else f"type {len(names) + 1}"
         )

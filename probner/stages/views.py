@@ -17,8 +17,6 @@ from probner.models.starts import kmeans_memberships
 
 VIEW_SIZE = 64
 
-Pair = tuple[Tensor, Tensor]
-
 
 def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
     """The words on either side of each range: [N, D] -> [M, 2 D]."""
@@ -36,36 +34,34 @@ def shared_directions(first: Tensor, second: Tensor, size: int) -> Tensor:
     return normalize((whitened(first @ left + second @ right.T) * correlations)[:, :size])
 
 
-def consensus(pairs: list[Pair], count: int, seed: int) -> Tensor:
-    """Memberships [M, count]. Any one clustering is fickle, so cluster by the places in many."""
-    return kmeans_memberships(_places(pairs, count, seed), count, seed)
+def consensus(
+    pairs: list[tuple[Tensor, Tensor]], count: int, seed: int, finely: bool = False
+) -> Tensor:
+    """Memberships [M, count], or `finely` four times as many columns.
 
-
-def merged_consensus(said: Tensor, own: Tensor, context: Tensor, count: int, seed: int) -> Tensor:
-    """As `consensus` for three views [M, D], but parted finely and then merged.
-
-    k-means alone would sooner cut a large type in two than keep a small one apart.
+    Any one clustering is fickle, so this clusters by the places in many.
     """
-    pairs = [(said, context), (said, own)]
-    coarse = _places(pairs, count, seed)
-    fine = _places([(own, context), *pairs], count, seed, [count, count * 3 // 2, count * 9 // 4])
-    groups = kmeans_memberships(fine, max(count, min(4 * count, len(fine) // 10)), seed).T
-    while len(groups) > count:
-        directions = normalize(groups @ coarse)
-        likeness = (directions @ directions.T).fill_diagonal_(-1)
-        first, second = sorted(divmod(int(likeness.argmax()), len(groups)))
-        groups[first] += groups[second]
-        groups = torch.cat([groups[:second], groups[second + 1 :]])
-    return groups[groups.sum(1).argsort(descending=True, stable=True)].T
-
-
-def _places(pairs: list[Pair], count: int, seed: int, tries: list[int] | None = None) -> Tensor:
-    """Side by side, one-hot memberships in k-means of each pair, with each number of clusters."""
     sizes = [size + max(0, count - 4) for size in range(4, 13, 2)]
     views = [shared_directions(*pair, size).numpy() for pair, size in product(pairs, sizes)]
-    places, tries = [], tries or [count + more for more in (-1, 0, 1, 2)]
+    tries = [count, count * 3 // 2, count * 9 // 4] if finely else range(count - 1, count + 3)
+    votes = []
     for turn, (view, wanted) in enumerate(product(views, tries)):
         clusters = min(max(2, wanted), len(view))
         kmeans = KMeans(clusters, n_init=1, random_state=(100 * seed + turn) % 2**32)
-        places.append(torch.eye(clusters)[kmeans.fit_predict(view)])
-    return torch.cat(places, 1)
+        votes.append(torch.eye(clusters)[kmeans.fit_predict(view)])
+    if finely:
+        count = max(count, min(4 * count, len(views[0]) // 10))
+    return kmeans_memberships(torch.cat(votes, 1), count, seed)
+
+
+def merged(memberships: Tensor, vectors: Tensor, count: int) -> Tensor:
+    """[M, K] -> [M, count], the largest first, by Ward's method on vectors [M, D]."""
+    groups = memberships.T.clone()
+    while len(groups) > count:
+        sizes = groups.sum(1, keepdim=True).clamp_min(1e-9)
+        means = groups @ vectors / sizes
+        costs = torch.cdist(means, means).square() * sizes * sizes.T / (sizes + sizes.T)
+        first, second = sorted(divmod(int(costs.fill_diagonal_(torch.inf).argmin()), len(groups)))
+        groups[first] += groups[second]
+        groups = torch.cat([groups[:second], groups[second + 1 :]])
+    return groups[groups.sum(1).argsort(descending=True, stable=True)].T

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import rand_score
 
 from probner.corpus import Sentences, Spans
 from probner.embeddings.prompter import Prompter
@@ -10,7 +12,7 @@ from probner.stages.hints import Questioner
 from probner.stages.mentions import pooled
 from probner.stages.prompts import mention_prompts, varied_sample
 from probner.stages.type_words import kinds_of, own_nouns
-from probner.stages.views import as_view, merged_consensus, shared_directions
+from probner.stages.views import as_view, consensus, merged, shared_directions
 
 
 def spans(*rows):
@@ -92,14 +94,19 @@ def test_a_noun_without_a_plural_in_the_vocabulary_gets_words_of_like_meaning(pr
     assert "measurements" in map(prompter.word_of, kind.pieces)
 
 
-def test_consensus_keeps_a_large_type_whole_and_a_small_one_apart():
+def test_merged_fine_clusters_keep_a_large_type_whole_and_a_small_one_apart():
     generator = torch.Generator().manual_seed(0)
     truth = torch.tensor([0] * 420 + [1] * 120 + [2] * 60)
-    views = (
-        as_view(5 * torch.eye(12)[truth] + torch.randn(600, 12, generator=generator))
-        for _ in range(3)
-    )
-    assert (merged_consensus(*views, 3, seed=0).argmax(1) == truth).float().mean() > 0.97
+    first, second = 5 * torch.eye(12)[truth] + torch.randn(2, 600, 12, generator=generator)
+    fine = consensus([(as_view(first), as_view(second))], 3, seed=0, finely=True)
+    assert fine.shape == (600, 12)
+    assert (merged(fine, first, 3).argmax(1) == truth).float().mean() > 0.97
+
+
+def test_merging_agrees_with_scikit_learns_ward():
+    vectors = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
+    expected = AgglomerativeClustering(5).fit_predict(vectors)
+    assert rand_score(expected, merged(torch.eye(40), vectors, 5).argmax(1)) == 1
 
 
 def test_canonical_directions_find_what_two_views_share():
