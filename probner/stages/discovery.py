@@ -20,9 +20,8 @@ from probner.stages.views import VIEW_SIZE, as_view, consensus, merged, shared_d
 
 PREDICTED_WORDS = 1500
 REPEATS = 6  # of one spelling among the mentions clustered, so that none makes a type of its own
-BACKGROUND_EVEN = (
-    0.03  # the probability of background words at which a mention is as likely out as in
-)
+# The probability of background words at which a mention is as likely out as in.
+BACKGROUND_EVEN = 0.15
 DOUBT = 0.2  # how far hints are drawn toward their mean, so that the type model can differ
 MOST_TYPES = 12  # the truncation of the Dirichlet process
 SMALLEST_TYPE = 0.04  # as a share of the mentions
