@@ -172,6 +172,7 @@ def ablation(data: Path) -> None:
         "fitting it hotter (T = 2)": patch.object(types, "TEMPERATURE", 2.0),
         "reading it colder (T = 3)": patch.object(types, "FINAL_TEMPERATURE", 3.0),
         "pooling hints by spelling": patch.object(hints, "OWN_SHARE", 1.0),
+        "pooling like neighbours": patch.object(mentions, "NEIGHBOURS", 0),
         "pooling within a document": patch.object(types, "OWN_SHARE", 1.0),
         "narrow types before general": patch.object(hints, "GENERAL_WEIGHT", 1.0),
         "cutting titles": patch.object(default_recipe, "without_titles", lambda s, names, _: names),

@@ -97,8 +97,8 @@ class DefaultRecipe:
         hints, owners = questioner.by_component(mentions, evidence, normalised(hints))
         spans = self._assigned(mentions, hints, owners, len(types))
         names, phrases = spans[~mentions.is_phrase], spans[mentions.is_phrase]
+        names = terms.with_abbreviations(self.sentences.words, names, phrases, common.numpy())
         if len(phrases):
-            names = terms.with_abbreviations(self.sentences.words, names, phrases, common.numpy())
             phrases = terms.within_phrases(self.sentences.words, phrases)
             nouns = own_nouns(types, self.language)
             phrases = terms.without_generic(

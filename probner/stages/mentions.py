@@ -14,6 +14,9 @@ from probner.stages.views import neighbours
 
 VIEW_AXES = 128
 CONTEXT_WEIGHT = 0.6
+# Mentions this near in a document share their evidence, each by WEIGHT * cosine ** POWER.
+NEIGHBOURS = 11
+NEIGHBOUR_WEIGHT, NEIGHBOUR_POWER = 4.0, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +50,12 @@ class Mentions:
     @cached_property
     def strings_by_document(self) -> Ints:
         """[M] as `strings`, but shared only within a document."""
-        documents = self.sentences.documents[owners(self.sentences.bounds)[self.spans.starts]]
-        return np.unique(documents * len(self) + self.strings, return_inverse=True)[1]
+        return np.unique(self.documents * len(self) + self.strings, return_inverse=True)[1]
+
+    @property
+    def documents(self) -> Ints:
+        """[M]"""
+        return self.sentences.documents[owners(self.sentences.bounds)[self.spans.starts]]
 
     def means(self) -> Tensor:
         """[M, layers * H] the mean of each candidate's words."""
@@ -66,8 +73,23 @@ class Mentions:
 
     def points(self, size: int) -> Tensor:
         """[M, at most `size`] both views together, whitened."""
-        both = torch.cat([self.own, CONTEXT_WEIGHT * self.context], 1)
-        return whitened(principal_components(both, min(size, self.own.shape[1])))
+        return whitened(principal_components(self._both(), min(size, self.own.shape[1])))
+
+    def smoothed(self, shares: Tensor) -> Tensor:
+        """Mix rows [M, K] with those of like mentions nearby, as in a list or a league table."""
+        directions = torch.nn.functional.normalize(self._both())
+        groups, sums = torch.from_numpy(2 * self.documents + self.is_phrase), shares.clone()
+        for step in range(1, NEIGHBOURS + 1):
+            cosines = (directions[step:] * directions[:-step]).sum(1).clamp_min(0)
+            weights = (
+                NEIGHBOUR_WEIGHT * cosines**NEIGHBOUR_POWER * (groups[step:] == groups[:-step])
+            )
+            sums[step:] += weights[:, None] * shares[:-step]
+            sums[:-step] += weights[:, None] * shares[step:]
+        return torch.nn.functional.normalize(sums, p=1, eps=1e-30) * shares.any(1, keepdim=True)
+
+    def _both(self) -> Tensor:
+        return torch.cat([self.own, CONTEXT_WEIGHT * self.context], 1)
 
     def _reduced(self, vectors: Tensor) -> Tensor:
         """Few candidates get fewer axes."""

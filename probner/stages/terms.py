@@ -58,26 +58,35 @@ def within_phrases(words: list[str], phrases: Spans) -> Spans:
 
 
 def with_abbreviations(words: list[str], names: Spans, phrases: Spans, common: np.ndarray) -> Spans:
-    """Type each name that is defined as in "myotonic dystrophy (DM)" like its phrase.
+    """Type each name that is defined as in "myotonic dystrophy (DM)" like what it stands for.
 
-    `common` [C] says which labels phrases can have. A rejected phrase takes only those away.
+    `common` [C] says which labels phrases can have. A rejected phrase takes only those away. A name
+    must have the very initials, or "Madrid (EFE)" would make the agency a place.
     """
     phrase_before = {end + 1: row for row, end in enumerate(phrases.ends.tolist())}
     texts, votes = names.texts(words), defaultdict(list)
-    for text, start, end in zip(texts, names.starts.tolist(), names.ends.tolist(), strict=True):
-        bracketed = (
-            start in phrase_before and words[start - 1] == "(" and words[end : end + 1] == [")"]
-        )
-        if bracketed and len(text) < 10 and sum(map(str.isupper, text)) > 1:
-            row = phrase_before[start]
-            if text[0].lower() in " ".join(words[phrases.starts[row] : start]).lower():
-                votes[text].append(int(phrases.labels[row]))
+    places = zip(texts, names.starts.tolist(), names.ends.tolist(), strict=True)
+    for row, (text, start, end) in enumerate(places):
+        bracketed = words[start - 1] == "(" and words[end : end + 1] == [")"]
+        if not bracketed or len(text) >= 10 or sum(map(str.isupper, text)) < 2:
+            continue
+        if start in phrase_before:
+            phrase = phrase_before[start]
+            if text[0].lower() in " ".join(words[phrases.starts[phrase] : start]).lower():
+                votes[text].append(int(phrases.labels[phrase]))
+        elif names.ends[row - 1] == start - 1 and _has_initials(texts[row - 1], text):
+            votes[text].append(int(names.labels[row - 1]))
     defined = {text: Counter(found).most_common(1)[0][0] for text, found in votes.items()}
     labels = names.labels.copy()
     for row, text in enumerate(texts):
         if text in defined and (defined[text] != REJECTED or common[labels[row]]):
             labels[row] = defined[text]
     return replace(names, labels=labels)
+
+
+def _has_initials(name: str, abbreviation: str) -> bool:
+    initials = (word[0].lower() for word in name.replace("-", " ").split())
+    return all(letter in initials for letter in abbreviation.lower() if letter.isalpha())
 
 
 def overlaid(names: Spans, phrases: Spans, word_count: int) -> Spans:

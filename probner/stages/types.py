@@ -48,7 +48,7 @@ def type_mentions(
 ) -> Typing:
     """Fit on the mentions that have hints [M, K]; the others get their fellows' mean hint."""
     hinted, used = hints.any(1), hints.any(0)
-    filled = hints[:, used]
+    filled = mentions.smoothed(hints[:, used])
     for is_phrase in False, True:
         fellows = torch.from_numpy(mentions.is_phrase == is_phrase)
         filled[fellows & ~hinted] = filled[fellows & hinted].mean(0)
@@ -60,4 +60,5 @@ def type_mentions(
         colder = GaussianMixture(fitted.components, fitted.prior, "tied", FINAL_TEMPERATURE)
         fitted = colder.with_values(fitted.values)
     posteriors[:, used] = (fitted.marginals(data).cpu() + 1e-20) * (filled > 0)
-    return Typing(pooled(posteriors, mentions.strings_by_document, OWN_SHARE), result, data)
+    shared = pooled(mentions.smoothed(posteriors), mentions.strings_by_document, OWN_SHARE)
+    return Typing(shared, result, data)

@@ -9,7 +9,7 @@ from probner.embeddings.prompter import Prompter
 from probner.language import load_language, resolve_types
 from probner.stages import name_prior, paper, terms
 from probner.stages.hints import Questioner
-from probner.stages.mentions import pooled
+from probner.stages.mentions import Mentions, pooled
 from probner.stages.prompts import mention_prompts, varied_sample
 from probner.stages.type_words import kinds_of, own_nouns
 from probner.stages.views import as_view, consensus, merged, shared_directions
@@ -77,6 +77,25 @@ def test_terms_abbreviations_and_names_are_reconciled():
     found = terms.overlaid(names, terms.within_phrases(words, phrases), len(words))
     assert found.texts(words) == ["lung cancer", "LC", "lung cancer", "Lima", "LC"]
     assert found.labels.tolist() == [0, 0, 0, 1, 0]
+
+
+def test_an_abbreviation_follows_a_name_only_if_it_has_its_initials():
+    words = "Bank of Peru ( BP ) , Madrid ( EFE ) , BP".split()
+    names = spans((0, 3, 0), (4, 5, 1), (7, 8, 1), (9, 10, 0), (12, 13, -1))
+    typed = terms.with_abbreviations(words, names, names[np.arange(0)], np.zeros(2, bool))
+    assert typed.labels.tolist() == [0, 0, 1, 0, 0]
+
+
+def test_only_like_mentions_of_one_document_share_their_evidence():
+    sentences = Sentences(list("abcde"), np.arange(6), np.array([0, 0, 0, 0, 1]))
+    vectors = torch.eye(2)[[0, 0, 1, 0, 0], None]
+    mentions = Mentions(
+        sentences, vectors, spans(*[(n, n + 1, 0) for n in range(5)]), np.zeros(5, bool)
+    )
+    shares = torch.tensor([[0.6, 0.4], [0, 1], [1, 0], [0, 0], [1, 0]])
+    smoothed = mentions.smoothed(shares)
+    assert smoothed[0, 1] > 0.5
+    torch.testing.assert_close(smoothed[2:], shares[2:], atol=0.02, rtol=0)
 
 
 def test_generic_phrases_are_rejected():
