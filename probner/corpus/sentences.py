@@ -72,8 +72,13 @@ class Sentences:
         return Sentences(self.words + other.words, bounds, documents)
 
     def runs(self, words: int) -> Iterator[tuple["Sentences", int]]:
-        """Consecutive parts of about `words` words, each with the position of its first word."""
-        cuts = np.searchsorted(self.bounds, np.arange(0, len(self.words), words))
+        """Consecutive parts of about `words` words, each with the position of its first word.
+
+        Only a document longer than a quarter of that is ever parted.
+        """
+        cuts = np.searchsorted(self.bounds, np.arange(0, len(self.words), words), "right") - 1
+        openings = np.searchsorted(self.documents, self.documents[cuts])
+        cuts = np.where(self.bounds[cuts] - self.bounds[openings] <= words // 4, openings, cuts)
         for first, after in pairwise(np.unique([*cuts, len(self)]).tolist()):
             start, end = self.bounds[first], self.bounds[after]
             bounds = self.bounds[first : after + 1] - start

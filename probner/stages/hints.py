@@ -19,7 +19,7 @@ PROMPTS = 4000  # for names, and as many again for phrases
 COMMON_RATIO = 1.5
 # The probability that a type's words must beat, or the candidate is of some other kind.
 NAME_FLOOR = 0.003
-PHRASE_FLOOR = 0.07
+PHRASE_FLOOR = 0.05
 # Between "person" and "politician", the general type's words count for this much.
 GENERAL_WEIGHT = 0.01
 OWN_SHARE = 0.3  # of a mention's evidence; the rest comes from all mentions spelled alike

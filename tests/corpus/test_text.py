@@ -122,3 +122,11 @@ def test_word_features_in_order_and_in_any_script():
     words = "90 1990 A8956-67 09-96 11/9/89 23,000.00 1.00 456789 BBN M. Sally can ,".split()
     assert list(map(word_feature, words)) == [f for f in WordFeature if f != WordFeature.FIRST_WORD]
     assert list(map(word_feature, ["٩٠", "ООН", "É.", "Ñandú", "état"])) == [0, 8, 9, 11, 12]
+
+
+def test_runs_cover_the_words_and_keep_short_documents_whole():
+    documents = np.repeat(np.arange(6), [9, 2, 30, 1, 3, 2])
+    sentences = Sentences(list(map(str, documents)), np.arange(48), documents)
+    runs = list(sentences.runs(10))
+    assert [offset for _, offset in runs] == [0, 9, 20, 30, 40]
+    assert [word for run, _ in runs for word in run.words] == sentences.words
