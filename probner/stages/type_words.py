@@ -5,12 +5,14 @@ from itertools import islice
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
 from probner.embeddings.prompter import Prompter
 from probner.language import EntityType, Language
 
 STAND_INS = 3
-LIKELIEST = 200
+LIKELIEST = 200  # words, among which they are chosen
+PREDICTED_RANK = 100
 LIKENESS_WEIGHT = 40.0  # a stand-in's log-odds for each unit of cosine with the singular noun
 
 
@@ -59,7 +61,8 @@ def general_kind(
 
 def own_nouns(types: Sequence[EntityType], language: Language) -> set[str]:
     """The nouns that name the types, singular and plural, in lower case."""
-    nouns = {_parts(name, language)[0].lower() for each in types for name in each.words}
+    names = (name for each in types if not each.general for name in each.words)
+    nouns = {_parts(name, language)[0].lower() for name in names}
     return nouns.union(*map(language.plurals_of, nouns))
 
 
@@ -101,17 +104,29 @@ def _stand_ins(
 ) -> list[int]:
     """For nouns whose plural is not in the vocabulary: the model's own words for such things.
 
-    Where it has the singular, words of like meaning are preferred. A noun that it has as given may
-    need no plural, as "software" does not, and is kept too.
+    Where it has the singular, words of like meaning are preferred. A noun that it predicts for
+    those words, as it does "software" or "teeth", needs no plural and no stand-in.
     """
     things = sorted(entity_type.examples or entity_type.words)
-    states = prompter.states([[*language.fill(text.split(), [None]), "."] for text in things])
-    chances, likeliest = torch.cat(list(prompter.distributions(states))).mean(0).topk(LIKELIEST)
+    chances, likeliest = _predictions(things, language, prompter).mean(0).sort(descending=True)
+    chances, likeliest = chances[:LIKELIEST], likeliest[:LIKELIEST]
     stems = (noun[:-n] for noun in nouns for n in (1, 2) if noun in language.plurals_of(noun[:-n]))
     given = _whole(nouns, prompter)
     if singulars := given or _whole(stems, prompter)[:1]:
         vectors = prompter.word_vectors
         likeness = vectors[likeliest] @ vectors[singulars].mean(0)
         likeliest = likeliest[(chances.log() + LIKENESS_WEIGHT * likeness).argsort(descending=True)]
-    words = (p for p in likeliest.tolist() if p not in singulars and prompter.word_of(p))
-    return [*given, *islice(words, STAND_INS)]
+    others = (prompter.word_of(piece) for piece in likeliest.tolist() if piece not in singulars)
+    words = list(islice(filter(None, others), STAND_INS))
+    if given and words:
+        predictions = _predictions(words, language, prompter)
+        ranks = (predictions > predictions[:, given].amax(1, keepdim=True)).sum(1)
+        if ranks.min() < PREDICTED_RANK:
+            return given
+    return given + _whole(words, prompter)
+
+
+def _predictions(things: list[str], language: Language, prompter: Prompter) -> Tensor:
+    """[len(things), V] what each is said to be one of."""
+    states = prompter.states([[*language.fill(text.split(), [None]), "."] for text in things])
+    return torch.cat(list(prompter.distributions(states)))

@@ -86,7 +86,8 @@ def test_an_abbreviation_follows_a_name_only_if_it_has_its_initials():
     assert typed.labels.tolist() == [0, 0, 1, 0, 0]
 
 
-def test_only_like_mentions_of_one_document_share_their_evidence():
+def test_only_like_mentions_of_one_document_share_their_evidence(monkeypatch):
+    monkeypatch.setattr("probner.stages.mentions.CONTEXT_WEIGHT", 0.0)
     sentences = Sentences(list("abcde"), np.arange(6), np.array([0, 0, 0, 0, 1]))
     vectors = torch.eye(2)[[0, 0, 1, 0, 0], None]
     mentions = Mentions(
@@ -111,6 +112,13 @@ def test_a_noun_without_a_plural_in_the_vocabulary_gets_words_of_like_meaning(pr
     language = load_language("en")
     kind = kinds_of(resolve_types(noun, language), language, prompter)[0]
     assert "measurements" in map(prompter.word_of, kind.pieces)
+
+
+@pytest.mark.parametrize("noun", ["women", "software", "companies"])
+def test_a_noun_that_needs_no_plural_stands_alone(prompter, noun):
+    language = load_language("en")
+    kind = kinds_of(resolve_types(noun, language), language, prompter)[0]
+    assert list(map(prompter.word_of, kind.pieces)) == [noun]
 
 
 def test_merged_fine_clusters_keep_a_large_type_whole_and_a_small_one_apart():
