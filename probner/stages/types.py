@@ -19,13 +19,16 @@ SIZE = 48
 # can have more say.
 TEMPERATURE = 3.0
 FINAL_TEMPERATURE = 2.0
+# Where the weights are learned, a hot mixture's largest component swallows the others.
+FREE_TEMPERATURE = 1.0
 OWN_SHARE = 0.4  # of a mention's posterior; the rest comes from its repeats in the same document
 
 TypeModel = Callable[[int, Any], Any]  # the number of components and a prior -> a model of points
 
 
 def tempered_mixture(components: int, prior: MixturePrior | None) -> GaussianMixture:
-    return GaussianMixture(components, prior, "tied", TEMPERATURE)
+    temperature = TEMPERATURE if isinstance(prior, TypeWordPrior) else FREE_TEMPERATURE
+    return GaussianMixture(components, prior, "tied", temperature)
 
 
 TYPE_MODELS: dict[str, TypeModel] = {"mixture": tempered_mixture, "dagmm": DAGMM}
@@ -56,7 +59,7 @@ def type_mentions(
     model = make_model(int(used.sum()), prior or TypeWordPrior())
     result = fitter.fit(model, data[hinted.nonzero()[:, 0].numpy()])
     posteriors, fitted = torch.zeros_like(hints), result.model
-    if make_model is tempered_mixture:
+    if make_model is tempered_mixture and isinstance(fitted.prior, TypeWordPrior):
         colder = GaussianMixture(fitted.components, fitted.prior, "tied", FINAL_TEMPERATURE)
         fitted = colder.with_values(fitted.values)
     posteriors[:, used] = (fitted.marginals(data).cpu() + 1e-20) * (filled > 0)
