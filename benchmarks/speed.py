@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import islice
 from pathlib import Path
 
@@ -24,16 +23,24 @@ MODELS = Path("build/benchmarks")
 PROBNER = [sys.executable, "-m", "probner"]
 
 
+# A child's peak memory starts at its parent's size, so a small process stands between the two.
+WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+"""
+
+
 def measured(*command: object, **variables: str) -> tuple[float, float]:
     """A process's seconds and peak memory in GB."""
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(
-        list(map(str, command)), env=os.environ | variables, stdout=quiet, stderr=quiet
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    watcher = [sys.executable, "-c", WATCHER, *map(str, command)]
+    seconds, memory = subprocess.check_output(watcher, env=os.environ | variables).split()
+    return float(seconds), float(memory)
+
+
+def least_seconds(*command: object) -> float:
+    return min(measured(*command)[0] for _ in range(3))
 
 
 def lines_of(documents: list[Document]) -> list[str]:
@@ -137,7 +144,7 @@ def tagging(data: Path) -> None:
         sentence.write_text("Angela Merkel flew to Lima.")
         code = f"import spacy; print(spacy.load('en_core_web_sm', exclude={others})"
         code += f"(open('{sentence}').read()).ents)"
-        ours = best_seconds(lambda: measured(*PROBNER, "tag", MODELS / "fast", sentence))
+        ours = least_seconds(*PROBNER, "tag", MODELS / "fast", sentence)
         for name, prefix in (
             ("spaCy", ""),
             ("spaCy, with torch hidden", "import sys; sys.modules['torch'] = None; "),
@@ -145,7 +152,7 @@ def tagging(data: Path) -> None:
             compare(
                 "one sentence, whole process",
                 name,
-                best_seconds(lambda c=prefix + code: measured(sys.executable, "-c", c)),
+                least_seconds(sys.executable, "-c", prefix + code),
                 ours,
             )
 

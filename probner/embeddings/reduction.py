@@ -1,28 +1,46 @@
 """Fewer dimensions, and vectors for spans."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, normalize
 
 from probner.corpus.ragged import Ints, ranges
 
 SAMPLE_ROWS = 12_000
-CHUNK_ROWS = 8192
+CHUNK_ROWS = 2048
 
 
-def principal_components(vectors: Tensor, size: int) -> Tensor:
-    """[N, H] -> float32 [N, at most `size`], along axes found on evenly spaced rows."""
-    sample = vectors[:: max(1, len(vectors) // SAMPLE_ROWS)].float()
+def principal_components(
+    vectors: Tensor, size: int, widened: Callable[[Tensor], Tensor] = Tensor.float
+) -> Tensor:
+    """[N, H] -> float32 [N, at most `size`], along axes found on evenly spaced rows.
+
+    Rows are `widened` to float32 a few at a time, so that there is never a copy of them all.
+    """
+    sample = widened(vectors[:: max(1, len(vectors) // SAMPLE_ROWS)])
     centre = sample.mean(0)
     sample = sample - centre
     axes = torch.linalg.eigh(sample.T @ sample).eigenvectors.flip(1)[:, : min(size, len(sample))]
-    return torch.cat([(chunk.float() - centre) @ axes for chunk in vectors.split(CHUNK_ROWS)])
+    del sample
+    components = axes.new_empty(len(vectors), axes.shape[1])
+    for chunk, part in zip(vectors.split(CHUNK_ROWS), components.split(CHUNK_ROWS), strict=True):
+        torch.mm(widened(chunk) - centre, axes, out=part)
+    return components
+
+
+def directions_about(vectors: Tensor) -> Callable[[Tensor], Tensor]:
+    """A function that gives rows' float32 directions from the mean of vectors [N, H]."""
+    sums = [chunk.float().sum(0) for chunk in vectors.split(CHUNK_ROWS)]
+    centre = torch.stack(sums).sum(0) / len(vectors)
+    return lambda rows: normalize(rows.float() - centre)
 
 
 def range_means(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
-    """The mean of vectors [N, H] over each range: float32 [M, H]."""
+    """The mean of vectors [N, H] over each range [M, H], in their own precision."""
     positions, bounds = map(torch.from_numpy, ranges(starts, ends))
-    return embedding_bag(positions, vectors, bounds[:-1]).float()
+    return embedding_bag(positions, vectors, bounds[:-1])
 
 
 def whitened(components: Tensor) -> Tensor:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
 import torch
 
 from probner.corpus import Document, Spans
@@ -135,9 +134,10 @@ def _refine(
             vectors = torch.cat([vectors, inputs.encoder.encode(made)])
     features = inputs.features(sentences, vectors)
     tagger, history = regimen.run(found.labels, inputs, features, spans)
-    if found.extra:
-        features, _ = features.select(np.arange(len(found.sentences)), compact=True)
-    return tagger, history, decode(tagger.network.chain(features))
+    if inputs.encoder is None:
+        return tagger, history, tag_sentences(tagger, found.sentences)
+    spans = decode(tagger.network.chain(features))
+    return tagger, history, spans[spans.ends <= len(found.sentences.words)]
 
 
 def _portion(share: float) -> str:

@@ -10,7 +10,7 @@ from probner.corpus import Sentences, Spans
 from probner.corpus.ragged import owners
 from probner.corpus.segmentation import split, to_sentences
 from probner.embeddings.encoder import Encoder
-from probner.embeddings.reduction import range_means
+from probner.embeddings.reduction import CHUNK_ROWS, directions_about, range_means
 from probner.language import EntityType, Language
 from probner.stages.hints import normalised
 from probner.stages.mentions import Mentions
@@ -71,13 +71,14 @@ def guided_hints(
     made, spans, _ = substituted(examples, mentions.sentences, guessed[hinted], seed)
     means = mentions.means()
     anchors = range_means(encoder.encode(made).flatten(1), spans.starts, spans.ends)
-    centre, unit = means.mean(0), torch.nn.functional.normalize
-    anchors = unit((anchors - centre).unflatten(0, (-1, CONTEXTS)).mean(1))
+    directions, unit = directions_about(means), torch.nn.functional.normalize
+    anchors = directions(anchors.float().unflatten(0, (-1, CONTEXTS)).mean(1))
     labels = torch.tensor([label for label, _ in examples])
     guided = labels.unique()
     centroids = unit(torch.stack([anchors[labels == label].mean(0) for label in guided]))
     hints = hints.clone()
-    hints[:, guided] *= (SHARPNESS * (unit(means - centre) @ centroids.T - NEUTRAL)).exp()
+    cosines = torch.cat([directions(chunk) @ centroids.T for chunk in means.split(CHUNK_ROWS)])
+    hints[:, guided] *= (SHARPNESS * (cosines - NEUTRAL)).exp()
 
     known = {" ".join(words).lower(): label for label, words in examples}
     for row, text in enumerate(mentions.spans.texts(mentions.sentences.words)):

@@ -9,7 +9,12 @@ from torch import Tensor
 
 from probner.corpus import Sentences, Spans
 from probner.corpus.ragged import Ints, owners
-from probner.embeddings.reduction import principal_components, range_means, whitened
+from probner.embeddings.reduction import (
+    directions_about,
+    principal_components,
+    range_means,
+    whitened,
+)
 from probner.stages.views import neighbours
 
 VIEW_AXES = 128
@@ -93,9 +98,8 @@ class Mentions:
 
     def _reduced(self, vectors: Tensor) -> Tensor:
         """Few candidates get fewer axes."""
-        vectors = vectors.float()
-        directions = torch.nn.functional.normalize(vectors.sub_(vectors.mean(0)), out=vectors)
-        return principal_components(directions, min(VIEW_AXES, max(2, len(self) // 10)))
+        size = min(VIEW_AXES, max(2, len(self) // 10))
+        return principal_components(vectors, size, directions_about(vectors))
 
 
 def pooled(values: Tensor, groups: Ints, own_share: float, known: Tensor | None = None) -> Tensor:
