@@ -195,11 +195,11 @@ def scale(data: Path) -> None:
 
 
 def large_fit(data: Path) -> None:
-    """The most that a fit holds: a full sample, with noun phrases, and then distilling."""
+    """The most that a fit holds: a full sample, with noun phrases."""
     with tempfile.TemporaryDirectory() as folder:
         path, texts = Path(folder, "in.jsonl"), paragraphs(data) * 3
         path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-        options = "--types", "person,country,disease", "--language", "en", "--tagger", "fast"
+        options = "--types", "person,country,disease", "--language", "en"
         seconds, memory = measured(
             *PROBNER, "fit", path, *options, "-o", Path(folder, "model"), PROBNER_CACHE_GB="0"
         )

@@ -73,6 +73,9 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
 
     if distils:
         if share < 1:
+            # The sample's vectors make way for the longer text.
+            del stages["mentions"], found.stages["mentions"]
+            found.vectors = None
             sentences, share = sample.sentences(language.code, DISTILLED_WORDS)
             spans = tag_sentences(tagger, sentences)
         log.info("Distilling over %s words, %s", f"{len(sentences.words):,}", _portion(share))

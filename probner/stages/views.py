@@ -6,6 +6,7 @@ the language model says of it, is mostly its type.
 
 from itertools import product
 
+import numpy as np
 import torch
 from sklearn.cluster import KMeans
 from torch import Tensor
@@ -20,7 +21,7 @@ VIEW_SIZE = 64
 
 def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
     """The words on either side of each range: [N, D] -> [M, 2 D]."""
-    return torch.cat([vectors[starts - 1], vectors[ends % len(vectors)]], 1)
+    return vectors[np.column_stack([starts - 1, ends % len(vectors)])].flatten(1)
 
 
 def as_view(vectors: Tensor) -> Tensor:

@@ -133,11 +133,13 @@ def test_the_paper_recipe(fitted, corpus, tmp_path, choice):
         assert ner.evaluate(fitted.predict(corpus)).spans.f1 > 60
 
 
-def test_a_large_corpus_is_sampled(corpus, monkeypatch, caplog):
+@pytest.mark.parametrize(("tagger", "words"), [("contextual", 1000), ("fast", 1500)])
+def test_a_large_corpus_is_sampled(corpus, monkeypatch, caplog, tagger, words):
     monkeypatch.setattr(recipes, "STAGE_WORDS", 1000)
+    monkeypatch.setattr(recipes, "DISTILLED_WORDS", 1500)
     with caplog.at_level("INFO", "probner"):
-        ner = Recognizer(training=BRIEF).fit(iter(corpus))
-    assert 1000 <= ner.model_.words < 1100
+        ner = Recognizer(tagger=tagger, training=BRIEF).fit(iter(corpus))
+    assert words <= ner.model_.words < words + 100
     assert "a sample of" in caplog.text
 
 
