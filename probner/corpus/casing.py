@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from probner.corpus.ragged import owners
+from probner.corpus.ragged import Ints, owners
 from probner.corpus.sentences import Sentences
 from probner.state import State
 
@@ -19,10 +19,20 @@ ACRONYM_LETTERS = 4
 OPENERS = frozenset(['"', "“", "«", "„", ":", "-", "--", "–", "—", "¿", "¡", "``"])
 
 
-def word_flags(sentences: Sentences, test: Callable[[str], bool]) -> NDArray[np.bool_]:
-    """[N] whether each word passes a test, which runs once for each distinct word."""
+def word_flags(
+    sentences: Sentences, test: Callable[[str], bool], among: NDArray[np.bool_] | None = None
+) -> NDArray[np.bool_]:
+    """[N] whether each word passes a test, which runs once for each distinct word.
+
+    With `among` [N], the other words fail it untested.
+    """
     words, rows = sentences.vocabulary
-    return np.fromiter(map(test, words), bool, len(words))[rows]
+    if among is None:
+        return np.fromiter(map(test, words), bool, len(words))[rows]
+    flags = np.zeros(len(words), bool)
+    flags[rows[among]] = True
+    flags[flags] = list(map(test, compress(words, flags.tolist())))
+    return flags[rows] & among
 
 
 def has_capital(word: str) -> bool:
@@ -43,27 +53,32 @@ def opening_words(sentences: Sentences) -> NDArray[np.bool_]:
 
 
 def single_case(sentences: Sentences) -> NDArray[np.bool_]:
-    """[S] whether each sentence lacks either capitals or small letters."""
+    """[N] whether each word's sentence lacks either capitals or small letters."""
     capitals, smalls = (
-        np.logical_or.reduceat(word_flags(sentences, test), sentences.bounds[:-1])
+        _counts(sentences, word_flags(sentences, test))
         for test in (has_capital, lambda word: word != word.upper())
     )
-    single: NDArray[np.bool_] = ~(capitals & smalls)
+    single: NDArray[np.bool_] = (capitals == 0) | (smalls == 0)
     return single
 
 
 def shouted(sentences: Sentences) -> NDArray[np.bool_]:
     """[N] whether each word is in a run of capitals that holds a word too long for an acronym."""
-    capitals = word_flags(sentences, lambda word: word.isupper() and word.isalpha())
-    long = capitals & word_flags(sentences, lambda word: len(word) > ACRONYM_LETTERS)
+    capitals = word_flags(sentences, str.isalpha, word_flags(sentences, str.isupper))
+    long = word_flags(sentences, lambda word: len(word) > ACRONYM_LETTERS, capitals)
     runs = np.cumsum(~capitals)
     found: NDArray[np.bool_] = capitals & (np.bincount(runs, long)[runs] > 0)
     return found
 
 
+def _counts(sentences: Sentences, flags: NDArray[np.bool_]) -> Ints:
+    """[N] how many words are flagged in each word's sentence."""
+    return np.add.reduceat(flags, sentences.bounds[:-1], dtype=np.int64).repeat(sentences.lengths)
+
+
 def is_caseless(sentences: Sentences) -> bool:
     """Whether the text has too few capitals in mid-sentence to learn names from."""
-    mixed = ~single_case(sentences)[owners(sentences.bounds)]
+    mixed = ~single_case(sentences)
     telling = mixed & ~opening_words(sentences) & word_flags(sentences, has_capital)
     return bool(mixed.mean() < 0.25 or telling.mean() < 0.002)
 
@@ -80,7 +95,7 @@ class Casing:
     @classmethod
     def learn(cls, sentences: Sentences, vocabulary: Iterable[str] = ()) -> Self:
         """From words in mid-sentence, then from a `vocabulary` listed from common to rare."""
-        telling = ~opening_words(sentences) & ~single_case(sentences)[owners(sentences.bounds)]
+        telling = ~opening_words(sentences) & ~single_case(sentences)
         telling &= word_flags(sentences, has_letter) & ~shouted(sentences)
         words = [
             word if kept else ""
@@ -106,16 +121,12 @@ class Casing:
 
     def doubtful(self, sentences: Sentences) -> NDArray[np.bool_]:
         """[N] whether each word's case says nothing: in one case, or in A Title Like This."""
-
-        def count(test: Callable[[str], bool]) -> NDArray[np.int64]:
-            return np.add.reduceat(
-                word_flags(sentences, test), sentences.bounds[:-1], dtype=np.int64
-            )
-
-        raised = count(lambda word: word.istitle() and self.forms.get(word.lower(), "").islower())
-        titles = (raised >= 3) & (count(lambda word: len(word) > 3 and word.islower()) == 0)
-        doubtful: NDArray[np.bool_] = (titles | single_case(sentences))[owners(sentences.bounds)]
-        return (doubtful | shouted(sentences)) & word_flags(sentences, has_letter)
+        short = _counts(sentences, word_flags(sentences, lambda w: len(w) > 3 and w.islower())) == 0
+        raised = word_flags(
+            sentences, lambda w: w.istitle() and self.forms.get(w.lower(), "").islower(), short
+        )
+        doubtful = (_counts(sentences, raised) >= 3) | single_case(sentences) | shouted(sentences)
+        return word_flags(sentences, has_letter, doubtful)
 
     def restore(self, sentences: Sentences) -> Sentences:
         """The same sentences, with each doubtful word in its usual form."""

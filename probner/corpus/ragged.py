@@ -1,9 +1,15 @@
 """Ragged sequences as one flat array and `bounds`: item i is `flat[bounds[i]:bounds[i + 1]]`."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.int64]
+T = TypeVar("T")
 
 
 def bounds_of(lengths: ArrayLike) -> Ints:
@@ -21,6 +27,13 @@ def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     lengths = ends - starts
     bounds = bounds_of(lengths)
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1]), bounds
+
+
+def numbered(items: Iterable[T]) -> tuple[list[T], Ints]:
+    """The distinct items in order of first use, and each item's row among them."""
+    rows: dict[T, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(rows.__getitem__, items), np.int64)
+    return list(rows), numbers
 
 
 def length_batches(lengths: Ints, budget: int) -> list[Ints]:

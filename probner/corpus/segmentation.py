@@ -18,18 +18,20 @@ MAX_DOCUMENT_CHARACTERS = 100_000_000
 MAX_SENTENCE_WORDS = 500  # a longer one is tagged in parts
 
 # The last alternative is a word of Unicode Standard Annex 29. The others keep what belongs to a
-# name together, and part a name from a clitic.
+# name together, and part a name from a clitic, or from the narrow space of French.
 _WORD = regex.compile(
     r"""
-      [a-z]++(?=[ ])                                      # the commonest case, quickly
+      (?:[A-Za-z0-9]++[ ]|[,.][ ])++                      # a run of plain words, for speed
     | (?:\p{Lu}\.){2,}+ | \p{Lu}\.(?=\s\p{Lu})            # U.S.  J. Smith
     | (?:\p{Lu}[\p{L}\p{M}]*+[-&](?=[\p{Lu}\d]))++[\p{L}\p{M}\d]++    # Jean-Paul  AT&T  F-16
     | ['’][sS]\b | (?:[ldLD]|qu|[dn][ae]ll|[as]u?ll)['’](?=\p{Ll}|(?<=\p{Ll}.)\p{Lu})  # 's  l'
-    | [^\s\p{Cf}\p{Cc}].*?(?=\b|['’][sS]\b|[.:]\p{Lu}\p{Ll})
+    | [^\s\p{Cf}\p{Cc}].*?(?=\b|['’][sS]\b|[.:]\p{Lu}\p{Ll}|\u202f(?!\d))
     """,
     regex.VERBOSE | regex.WORD | regex.DOTALL,
 )
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}]")
+# sentencex refuses lone surrogates, and panics at a wide space between a capital and a full stop.
+_UNSAFE = regex.compile(r"[[\s\p{Cs}]--[\x00-\x7f]]", regex.V1)
 _LINE = regex.compile(r"[^\r\n]+")
 _PARAGRAPH_BREAK = regex.compile(r"\n[^\S\n]*\n|\r\r|\u2029")
 # A paragraph of at least this many lines, of which few start in lower case, is a list and not
@@ -48,17 +50,27 @@ def check_length(text: str) -> None:
 def split(text: str, language: str) -> Tokens:
     """The words and sentences of a text. A line break in wrapped prose is only a space."""
     check_length(text)
-    edges = list(chain.from_iterable(map(regex.Match.span, _WORD.finditer(text))))
-    starts, ends = edges[::2], edges[1::2]
+    starts, ends = _word_edges(text)
     cuts = {bisect_left(starts, offset) for offset in _sentence_starts(text, language)}
     return Tokens(starts, ends, [b - a for a, b in pairwise(sorted(cuts | {0, len(starts)}))])
+
+
+def _word_edges(text: str) -> tuple[list[int], list[int]]:
+    """The words' starts and ends: those of the pattern's matches, cut at any spaces in them."""
+    edges = np.fromiter(chain.from_iterable(map(regex.Match.span, _WORD.finditer(text))), np.int64)
+    spaces = (np.frombuffer(text.encode("latin-1", "replace"), np.uint8) == ord(" ")).nonzero()[0]
+    inside = spaces[edges.searchsorted(spaces, "right") % 2 == 1]
+    edges = np.sort(np.concatenate([edges, inside, inside + 1]), kind="stable")
+    starts, ends = edges[::2], edges[1::2]
+    filled = starts < ends
+    return starts[filled].tolist(), ends[filled].tolist()
 
 
 def _sentence_starts(text: str, language: str) -> list[int]:
     starts = []
     breaks = [match.end() for match in _PARAGRAPH_BREAK.finditer(text)]
     for start, end in pairwise([0, *breaks, len(text)]):
-        paragraph = text[start:end].encode(errors="replace").decode()  # no lone surrogates
+        paragraph = text[start:end] if text.isascii() else _UNSAFE.sub(" ", text[start:end])
         found = sentencex.get_sentence_boundaries(language, paragraph)
         starts += [start + sentence["start_index"] for sentence in found]
         if paragraph.count("\n") >= LIST_LINES - 1 and not paragraph.isupper():
@@ -78,8 +90,9 @@ def to_sentences(texts: Sequence[str], tokens: Sequence[Tokens]) -> Sentences:
     """The words of several documents, in composed form and without invisible characters."""
     words: list[str] = []
     for text, (starts, ends, *_) in zip(texts, tokens, strict=True):
-        found = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-        words += found if text.isascii() else map(_normalised, found)
+        plain = text.replace("’", "'")
+        found = [plain[start:end] for start, end in zip(starts, ends, strict=True)]
+        words += found if _normalised(plain) == plain else map(_normalised, found)
     bounds = bounds_of([length for each in tokens for length in each.sentence_lengths])
     for sentence in np.flatnonzero(np.diff(bounds) > MAX_SENTENCE_WORDS)[::-1]:
         bounds = np.insert(
@@ -103,4 +116,4 @@ def _cuts(words: list[str], start: int, end: int) -> list[int]:
 def _normalised(word: str) -> str:
     if word.isascii():
         return word
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", word)).replace("’", "'") or "?"
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", word)) or "?"

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from probner.corpus.ragged import Ints, bounds_of, ranges
+from probner.corpus.ragged import Ints, bounds_of, numbered, ranges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,16 +49,14 @@ class Sentences:
     @cached_property
     def vocabulary(self) -> tuple[list[str], Ints]:
         """The V distinct words in order of first use, and each word's row among them [N]."""
-        rows = {word: row for row, word in enumerate(dict.fromkeys(self.words))}
-        return list(rows), np.fromiter(map(rows.__getitem__, self.words), np.int64, len(self.words))
+        return numbered(self.words)
 
     @cached_property
     def folded_vocabulary(self) -> tuple[list[str], Ints]:
         """As `vocabulary`, with every word in lower case."""
         words, rows = self.vocabulary
-        numbers: dict[str, int] = {}
-        folded = np.array([numbers.setdefault(word.lower(), len(numbers)) for word in words])
-        return list(numbers), folded[rows]
+        spellings, folded = numbered(map(str.lower, words))
+        return spellings, folded[rows]
 
     def select(self, chosen: Ints) -> tuple["Sentences", Ints]:
         """The sentences numbered `chosen`, and where their words stand in `self.words`."""

@@ -49,6 +49,17 @@ def test_tokens_are_ordered_and_cover_every_visible_letter(text):
     assert list(filter(str.isalnum, kept)) == list(filter(str.isalnum, text))
 
 
+@given(st.text("AaZz19 ,.'-&é\u0301", max_size=40))
+def test_runs_of_plain_words_are_split_as_any_others_are(text):
+    assert split(text, "en")[:2] == split(text.replace("z", "ž").replace("Z", "Ž"), "en")[:2]
+
+
+@pytest.mark.parametrize("space", "\xa0\u202f\u2028")
+def test_a_wide_space_may_stand_before_a_full_stop(space):
+    assert sentences_of(f"Voir Paris{space}!", "fr") == ["Voir Paris !"]
+    assert sentences_of(f"L{space}.", "fr") == ["L ."]
+
+
 def test_a_very_long_sentence_is_parted_outside_names():
     text = "we saw Ada Byron King and " * 1000
     sentences = to_sentences([text], [split(text, "en")])
