@@ -42,7 +42,8 @@ class _Layout:
 def _cells(line: str, tabs: bool) -> list[str]:
     if tabs and "\t" in line:
         return [cell.strip(" ") for cell in line.split("\t")]
-    return [cell for cell in line.replace("\t", " ").split(" ") if cell]
+    cells = line.replace("\t", " ").split(" ")
+    return list(filter(None, cells)) if "" in cells else cells
 
 
 def _lines(stream: IO[str]) -> Iterator[str]:
@@ -98,7 +99,7 @@ def _row(line: str, number: int, layout: _Layout, labelled: bool) -> Row:
     if not labelled or layout.tag is None:
         return cells[layout.word], "O"
     tag = cells[layout.tag] if len(cells) > layout.tag else ""
-    if not TAG.fullmatch(tag):
+    if tag != "O" and not TAG.fullmatch(tag):
         raise ProbnerError(f"line {number} has no tag such as O or B-PER: {line[:60]!r}")
     return cells[layout.word], tag
 

@@ -24,8 +24,9 @@ def read(path: Path, labelled: bool) -> Iterator[Document]:
         raise ProbnerError("this is not a spaCy DocBin: save one with DocBin.to_disk") from error
     for doc in docs.get_docs(Vocab()):
         items = [{"start": e.start_char, "end": e.end_char, "label": e.label_} for e in doc.ents]
-        entities: list[Entity] = checked_entities(doc.text, items) if labelled else []
-        yield Document(doc.text, entities, doc.user_data.get(FIELDS_KEY, {}))
+        text = doc.text  # spaCy builds it anew each time
+        entities: list[Entity] = checked_entities(text, items) if labelled else []
+        yield Document(text, entities, doc.user_data.get(FIELDS_KEY, {}))
 
 
 def write(documents: Iterable[Document], path: Path) -> None:
