@@ -1,6 +1,7 @@
 """Which device and number type to compute with."""
 
 import ctypes
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -42,3 +43,12 @@ def fast_dtype(device: "torch.device") -> "torch.dtype":
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def multiplies_bytes(device: "torch.device") -> bool:
+    """Whether the encoder may use 8-bit products: the CPU has VNNI, and PROBNER_INT8 is not 0."""
+    import torch
+
+    abilities = getattr(torch.cpu, "get_capabilities", lambda: {})()  # older releases do not say
+    able = abilities.get("avx512_vnni") or abilities.get("avx_vnni")
+    return bool(able) and device.type == "cpu" and os.environ.get("PROBNER_INT8") != "0"

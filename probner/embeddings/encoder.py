@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from threading import Lock
 from typing import Self
 
 import numpy as np
@@ -13,12 +12,12 @@ from torch import Tensor
 
 from probner.corpus import Sentences
 from probner.corpus.ragged import Ints, bounds_of, ranges
-from probner.embeddings.batching import padded_batches
 from probner.embeddings.cache import cached
 from probner.embeddings.pieces import flat_pieces
-from probner.embeddings.pretrained import fingerprint, load_config, load_model, load_tokenizer
+from probner.embeddings.pretrained import load_config, load_model, load_tokenizer
 from probner.embeddings.reduction import principal_components
 from probner.embeddings.tables import PieceVectors
+from probner.embeddings.transformer import Transformer
 from probner.errors import ProbnerError
 from probner.hardware import resolve_device
 from probner.state import State
@@ -53,9 +52,9 @@ class Encoder:
         self.size: int = config.hidden_size
         self.longest_window = min(LONGEST_WINDOW, config.max_position_embeddings - 4)
         config.num_hidden_layers = max(self.layers)
-        self.model = load_model(transformers.AutoModel, self.name, self.device, config=config)
-        self.fingerprint = fingerprint(self.model, self.tokenizer)
-        self._running = Lock()
+        model = load_model(transformers.AutoModel, self.name, self.device, config=config)
+        self.transformer = Transformer(model, self.tokenizer)
+        self.fingerprint = self.transformer.fingerprint
 
     def __deepcopy__(self, memo: object) -> Self:
         """Nothing changes an encoder, so scikit-learn's clones may share one."""
@@ -67,7 +66,8 @@ class Encoder:
         windows = self._windows(sentences, word_bounds)
         if not cache:
             return self._run(pieces, word_bounds, windows)
-        key = f"{self.fingerprint} {self.layers} {self.model.dtype}", pieces, word_bounds, windows
+        source = f"{self.fingerprint} {self.layers} {self.transformer.precision}"
+        key = source, pieces, word_bounds, windows
         return cached(key, lambda: self._run(pieces, word_bounds, windows))
 
     def _windows(self, sentences: Sentences, word_bounds: Ints) -> Ints:
@@ -84,35 +84,27 @@ class Encoder:
                 )
         return np.array([*cuts, len(sentences.words)])
 
-    @torch.no_grad()
     def _run(self, pieces: Ints, word_bounds: Ints, windows: Ints) -> Tensor:
         counts = np.diff(word_bounds)
         vectors = torch.empty(len(counts), len(self.layers), self.size, dtype=torch.bfloat16)
-        batches = padded_batches(
-            self.tokenizer, pieces, word_bounds[windows], self.device, "Encoding"
-        )
-        for batch, ids, mask in batches:
-            with self._running:
-                states = self.model(
-                    ids, attention_mask=mask, output_hidden_states=True
-                ).hidden_states
+
+        def average(batch: Ints, firsts: Ints, states: Sequence[Tensor]) -> None:
             words, _ = ranges(windows[batch], windows[batch + 1])
-            firsts = np.arange(len(batch)) * ids.shape[1] + 1  # past each opening token
-            slots, _ = ranges(firsts, firsts + np.diff(word_bounds[windows])[batch])
+            sizes = word_bounds[windows[batch + 1]] - word_bounds[windows[batch]]
             index, offsets = (
                 torch.from_numpy(each).to(self.device)
-                for each in (slots, bounds_of(counts[words])[:-1])
+                for each in (ranges(firsts, firsts + sizes)[0], bounds_of(counts[words])[:-1])
             )
             for column, layer in enumerate(self.layers):
-                means = torch.nn.functional.embedding_bag(
-                    index, states[layer].flatten(0, 1), offsets
-                )
+                means = torch.nn.functional.embedding_bag(index, states[layer], offsets)
                 vectors[words, column] = means.to(vectors)
+
+        self.transformer.read(pieces, word_bounds[windows], average, "Encoding")
         return vectors
 
     def piece_vectors(self) -> PieceVectors:
         """The model's input embeddings as a static table, which needs no transformer."""
-        embeddings = self.model.get_input_embeddings().weight.detach().cpu().float()
+        embeddings = self.transformer.model.get_input_embeddings().weight.cpu().float()
         reduced = principal_components(torch.nn.functional.normalize(embeddings), PIECE_SIZE)
         vectors = (reduced / reduced.std()).half().numpy()
         return PieceVectors(self.tokenizer.backend_tokenizer, vectors)

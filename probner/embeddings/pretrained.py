@@ -40,7 +40,7 @@ def load_model(loader: Any, name: str, device: torch.device, **options: Any) -> 
         raise ProbnerError(
             f"{name} has no weights for {missing[0]}: choose a masked language model with its head"
         )
-    return model.to(device)
+    return model.to(device).requires_grad_(False)
 
 
 def fingerprint(model: Any, tokenizer: Any) -> str:

@@ -11,11 +11,11 @@ from torch import Tensor
 
 from probner.corpus import Sentences
 from probner.corpus.ragged import Ints
-from probner.embeddings.batching import padded_batches
 from probner.embeddings.cache import cached
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.pieces import flat_pieces, split_words
-from probner.embeddings.pretrained import fingerprint, load_model
+from probner.embeddings.pretrained import load_model
+from probner.embeddings.transformer import Transformer
 
 Prompt = Sequence[str | None]  # words, with None for the blank
 
@@ -25,9 +25,9 @@ class Prompter:
 
     def __init__(self, encoder: Encoder) -> None:
         self.tokenizer, self.device = encoder.tokenizer, encoder.device
-        self.model = load_model(transformers.AutoModelForMaskedLM, encoder.name, self.device)
-        self.decoder = self.model.get_output_embeddings()
-        self.fingerprint = fingerprint(self.model, self.tokenizer)
+        model = load_model(transformers.AutoModelForMaskedLM, encoder.name, self.device)
+        self.transformer = Transformer(model, self.tokenizer)
+        self.decoder = model.get_output_embeddings()
 
     def states(self, prompts: Sequence[Prompt]) -> Tensor:
         """The state [M, H] from which each blank's word is predicted. It is cached on disk."""
@@ -38,32 +38,37 @@ class Prompter:
         ]
         pieces[blanks] = self.tokenizer.mask_token_id
         bounds = word_bounds[filled.bounds]
-        key = f"blanks {self.fingerprint} {self.model.dtype}", pieces, bounds
-        return cached(key, lambda: self._run(pieces, bounds, blanks - bounds[:-1] + 1))
+        key = f"blanks {self.transformer.fingerprint} {self.transformer.precision}", pieces, bounds
+        return cached(key, lambda: self._run(pieces, bounds, blanks - bounds[:-1]))
 
-    @torch.no_grad()
-    def _run(self, pieces: Ints, bounds: Ints, columns: Ints) -> Tensor:
-        states = torch.empty(len(columns), self.decoder.in_features, dtype=torch.bfloat16)
+    def _run(self, pieces: Ints, bounds: Ints, places: Ints) -> Tensor:
+        model = self.transformer.model
+        states = torch.empty(len(places), model.config.hidden_size, dtype=model.dtype)
 
-        # The head runs on the blanks alone, and stops short of the vocabulary.
-        def keep_blanks(module: Any, inputs: Any, output: Any) -> None:
-            output.last_hidden_state = output[0][np.arange(len(batch)), columns[batch], None]
+        def keep_blanks(batch: Ints, firsts: Ints, layers: Sequence[Tensor]) -> None:
+            states[batch] = layers[-1][firsts + places[batch]].to(states)
+
+        self.transformer.read(pieces, bounds, keep_blanks, "Prompting")
+        return self._through_head(states.to(self.device)).to("cpu", torch.bfloat16)
+
+    def _through_head(self, states: Tensor) -> Tensor:
+        """Run the head on states [M, H], short of the vocabulary. Its name differs by model."""
+        model, recorded = self.transformer.model, []
+
+        def substitute(module: Any, inputs: Any, output: Any) -> None:
+            output.last_hidden_state = states[:, None]
 
         def record(module: Any, inputs: tuple[Tensor]) -> Tensor:
-            states[batch] = inputs[0][:, 0].to(states)
+            recorded.append(inputs[0][:, 0])
             return inputs[0][:0]
 
         with (
-            self.model.base_model.register_forward_hook(keep_blanks),
+            model.base_model.register_forward_hook(substitute),
             self.decoder.register_forward_pre_hook(record),
         ):
-            for batch, ids, mask in padded_batches(  # noqa: B007 (the hooks read it)
-                self.tokenizer, pieces, bounds, self.device, "Prompting"
-            ):
-                self.model(ids, attention_mask=mask)
-        return states
+            model(torch.tensor([[self.tokenizer.cls_token_id]], device=self.device))
+        return recorded[0]
 
-    @torch.no_grad()
     def distributions(self, states: Tensor) -> Iterator[Tensor]:
         """Probabilities over the vocabulary, [B, V] at a time."""
         for chunk in states.split(256):
@@ -86,5 +91,5 @@ class Prompter:
     @cached_property
     def word_vectors(self) -> Tensor:
         """The head's vector for each piece [V, H], centred and of unit length."""
-        weights = self.decoder.weight.detach().float().cpu()
+        weights = self.decoder.weight.float().cpu()
         return torch.nn.functional.normalize(weights - weights.mean(0))

@@ -9,7 +9,7 @@ F = np.float32
 
 
 @numba.njit(inline="always", error_model="numpy")
-def _tanh(x: np.float32) -> np.float32:
+def tanh(x: np.float32) -> np.float32:
     """Lambert's continued fraction for tanh(x / 2), then the double-angle rule.
 
     It is right to 1e-6 and, unlike the library's function, runs on many numbers at once.
@@ -31,13 +31,13 @@ def lstm_step(gates: Floats, table: Floats, rows: Ints, cells: Floats, states: F
     for b in range(len(rows)):
         own, added, cell, state = gates[b], table[rows[b]], cells[b], states[b]
         for j in range(4 * size):
-            own[j] = _tanh(own[j] + added[j])
+            own[j] = tanh(own[j] + added[j])
         opening, keeping = own[:size], own[size : 2 * size]
         content, showing = own[2 * size : 3 * size], own[3 * size :]
         for j in range(size):
             cell[j] = F(0.5) * ((keeping[j] + F(1)) * cell[j] + (opening[j] + F(1)) * content[j])
         for j in range(size):
-            state[j] = F(0.5) * (showing[j] + F(1)) * _tanh(cell[j])
+            state[j] = F(0.5) * (showing[j] + F(1)) * tanh(cell[j])
 
 
 @compiled

@@ -18,9 +18,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 SAFE_RANGE = 1e100
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, fastmath: bool = False) -> Function:
     """Compile on first use, keep the machine code between runs, and release the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
+    return cast(Function, jit(function))
 
 
 @compiled

@@ -7,7 +7,7 @@ import pytest
 import torch
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
-from transformers import AutoModel
+from transformers import AutoModel, AutoModelForMaskedLM
 
 from probner import ProbnerError
 from probner.corpus import Sentences
@@ -19,8 +19,9 @@ from probner.embeddings.static import distil_vectors, names_vectors, read_vector
 WORDS, VECTORS = ["the", "köln", "0"], np.array([[0.5, -1], [2, 0.25], [1, 1]], np.float32)
 
 
-@pytest.fixture(scope="module")
-def encoder(saved_models):
+@pytest.fixture(params=["0", "1"], ids=["floats", "bytes where there is VNNI"])
+def encoder(saved_models, monkeypatch, request):
+    monkeypatch.setenv("PROBNER_INT8", request.param)
     return Encoder(str(saved_models / "encoder"), layers=[1, 2], device="cpu")
 
 
@@ -55,8 +56,8 @@ def test_blanks_get_the_whole_models_predictions(encoder):
     ids = encoder.tokenizer("Curie and", add_special_tokens=False).input_ids
     rest = encoder.tokenizer("left").input_ids
     batch = torch.tensor([[rest[0], *ids, encoder.tokenizer.mask_token_id, *rest[1:]]])
-    expected = prompter.model(batch).logits[0, 1 + len(ids)].float().softmax(0)
-    torch.testing.assert_close(found[1], expected, rtol=0.02, atol=0)
+    expected = AutoModelForMaskedLM.from_pretrained(encoder.name)(batch).logits[0, 1 + len(ids)]
+    torch.testing.assert_close(found[1], expected.softmax(0), rtol=0.1, atol=0)
 
 
 def test_the_cache_is_bounded_and_survives_damage(tmp_path, monkeypatch):
