@@ -169,11 +169,9 @@ def ablation(data: Path) -> None:
             types.TYPE_MODELS, mixture=lambda *a: GaussianMixture(*a, temperature=1e6)
         ),
         "the context in the mixture": patch.object(mentions, "CONTEXT_WEIGHT", 0.0),
-        "fitting it hotter (T = 2)": patch.object(types, "TEMPERATURE", 2.0),
-        "reading it colder (T = 3)": patch.object(types, "FINAL_TEMPERATURE", 3.0),
+        "its temperature (T = 1)": patch.object(types, "TEMPERATURE", 1.0),
         "pooling hints by spelling": patch.object(hints, "OWN_SHARE", 1.0),
         "pooling like neighbours": patch.object(mentions, "NEIGHBOURS", 0),
-        "pooling within a document": patch.object(types, "OWN_SHARE", 1.0),
         "narrow types before general": patch.object(hints, "GENERAL_WEIGHT", 1.0),
         "cutting titles": patch.object(default_recipe, "without_titles", lambda s, names, _: names),
         "noun phrases": patch.object(hints, "COMMON_RATIO", 1e9),

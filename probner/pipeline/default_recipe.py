@@ -18,8 +18,8 @@ from probner.pipeline.labelling import Labelling, Parts, require_matches, requir
 from probner.progress import log
 from probner.stages import discovery, examples, terms
 from probner.stages.connectors import join_connectors
-from probner.stages.hints import PROMPTS, Questioner, normalised
-from probner.stages.mentions import Mentions
+from probner.stages.hints import PROMPTS, Questioner
+from probner.stages.mentions import Mentions, normalised
 from probner.stages.name_prior import firmed
 from probner.stages.phrases import find_phrases
 from probner.stages.prompts import mention_prompts, sample_of, varied_sample

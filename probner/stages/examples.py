@@ -12,8 +12,7 @@ from probner.corpus.segmentation import split, to_sentences
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.reduction import CHUNK_ROWS, directions_about, range_means
 from probner.language import EntityType, Language
-from probner.stages.hints import normalised
-from probner.stages.mentions import Mentions
+from probner.stages.mentions import Mentions, normalised
 
 CONTEXTS = 6  # for each example
 SHARPNESS = 10.0  # log-odds per unit of cosine with a type's examples

@@ -10,7 +10,7 @@ from torch import Tensor
 from probner.corpus import Sentences, Spans
 from probner.embeddings.prompter import Prompter
 from probner.language import EntityType, Language
-from probner.stages.mentions import Mentions, pooled
+from probner.stages.mentions import Mentions, normalised, pooled
 from probner.stages.prompts import mention_prompts, sample_of
 from probner.stages.type_words import Kind, kinds_of
 
@@ -150,8 +150,3 @@ class Questioner:
 
 def _shared(mentions: Mentions, evidence: Tensor) -> Tensor:
     return pooled(evidence, mentions.strings, OWN_SHARE, known=evidence.any(1))
-
-
-def normalised(weights: Tensor) -> Tensor:
-    """Rows that sum to 1, or stay 0."""
-    return torch.nn.functional.normalize(weights, p=1, eps=1e-30)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from probner.corpus import Sentences, Spans
-from probner.corpus.ragged import Ints, owners
+from probner.corpus.ragged import Ints, numbered, owners
 from probner.embeddings.reduction import (
     directions_about,
     principal_components,
@@ -44,18 +44,12 @@ class Mentions:
     @cached_property
     def strings(self) -> Ints:
         """[M] a number for each candidate, shared by those that are spelled alike."""
-        numbers: dict[tuple[str, bool], int] = {}
         keys = zip(
             map(str.lower, self.spans.texts(self.sentences.words)),
             self.is_phrase.tolist(),
             strict=True,
         )
-        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-
-    @cached_property
-    def strings_by_document(self) -> Ints:
-        """[M] as `strings`, but shared only within a document."""
-        return np.unique(self.documents * len(self) + self.strings, return_inverse=True)[1]
+        return numbered(keys)[1]
 
     @property
     def documents(self) -> Ints:
@@ -91,7 +85,7 @@ class Mentions:
             )
             sums[step:] += weights[:, None] * shares[:-step]
             sums[:-step] += weights[:, None] * shares[step:]
-        return torch.nn.functional.normalize(sums, p=1, eps=1e-30) * shares.any(1, keepdim=True)
+        return normalised(sums) * shares.any(1, keepdim=True)
 
     def _both(self) -> Tensor:
         return torch.cat([self.own, CONTEXT_WEIGHT * self.context], 1)
@@ -100,6 +94,11 @@ class Mentions:
         """Few candidates get fewer axes."""
         size = min(VIEW_AXES, max(2, len(self) // 10))
         return principal_components(vectors, size, directions_about(vectors))
+
+
+def normalised(weights: Tensor) -> Tensor:
+    """Rows that sum to 1, or stay 0."""
+    return torch.nn.functional.normalize(weights, p=1, eps=1e-30)
 
 
 def pooled(values: Tensor, groups: Ints, own_share: float, known: Tensor | None = None) -> Tensor:

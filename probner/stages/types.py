@@ -12,16 +12,13 @@ from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import MixturePrior, TypeWordPrior
 from probner.stages.fitting import Fitter
-from probner.stages.mentions import Mentions, pooled
+from probner.stages.mentions import Mentions
 
 SIZE = 48
-# Fitted any colder, the components drift from the hints toward topics. Once they are fixed, they
-# can have more say.
-TEMPERATURE = 3.0
-FINAL_TEMPERATURE = 2.0
+# Fitted any colder, the components drift from the hints toward topics.
+TEMPERATURE = 2.5
 # Where the weights are learned, a hot mixture's largest component swallows the others.
 FREE_TEMPERATURE = 1.0
-OWN_SHARE = 0.4  # of a mention's posterior; the rest comes from its repeats in the same document
 
 TypeModel = Callable[[int, Any], Any]  # the number of components and a prior -> a model of points
 
@@ -58,10 +55,6 @@ def type_mentions(
     data = Points(fitter.tensor(mentions.points(SIZE)), fitter.tensor(filled))
     model = make_model(int(used.sum()), prior or TypeWordPrior())
     result = fitter.fit(model, data[hinted.nonzero()[:, 0].numpy()])
-    posteriors, fitted = torch.zeros_like(hints), result.model
-    if make_model is tempered_mixture and isinstance(fitted.prior, TypeWordPrior):
-        colder = GaussianMixture(fitted.components, fitted.prior, "tied", FINAL_TEMPERATURE)
-        fitted = colder.with_values(fitted.values)
-    posteriors[:, used] = (fitted.marginals(data).cpu() + 1e-20) * (filled > 0)
-    shared = pooled(mentions.smoothed(posteriors), mentions.strings_by_document, OWN_SHARE)
-    return Typing(shared, result, data)
+    posteriors = torch.zeros_like(hints)
+    posteriors[:, used] = (result.model.marginals(data).cpu() + 1e-20) * (filled > 0)
+    return Typing(mentions.smoothed(posteriors), result, data)
