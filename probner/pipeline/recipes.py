@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import torch
-
 from probner.corpus import Document, Spans
 from probner.corpus.spans import concatenated
 from probner.errors import ProbnerError
@@ -127,14 +125,15 @@ def _refine(
 ) -> tuple[NeuralTagger, list[float], Spans]:
     """A tagger trained on the labels, its history, and its own spans for the same sentences."""
     log.info("Training the tagger on %d mentions", len(found.spans))
-    sentences, spans, vectors = found.sentences, found.spans, found.vectors
+    sentences, spans = found.sentences, found.spans
+    vectors = [] if found.vectors is None else [found.vectors]
     for made, theirs in found.extra:
         sentences, spans = (
             sentences + made,
             concatenated(spans, theirs.shifted(len(sentences.words))),
         )
-        if inputs.encoder is not None and vectors is not None:
-            vectors = torch.cat([vectors, inputs.encoder.encode(made)])
+        if inputs.encoder is not None and vectors:
+            vectors.append(inputs.encoder.encode(made))
     features = inputs.features(sentences, vectors)
     tagger, history = regimen.run(found.labels, inputs, features, spans)
     if inputs.encoder is None:

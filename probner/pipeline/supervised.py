@@ -57,9 +57,9 @@ def _train_neural(
     sources = Sources(sentences, language, settings)
     regimen = taggers.Regimen.chosen(settings, taggers.SUPERVISED_TRAINING)
     if kind == "fast":
-        inputs, vectors = Inputs(sources.tagger_table(), casing=sources.casing), None
+        inputs, vectors = Inputs(sources.tagger_table(), casing=sources.casing), []
     else:
         table = sources.tagger_table() if sources.is_static or settings.tagger_embeddings else None
         inputs = Inputs(table, sources.encoder, sources.casing)
-        vectors = sources.encoder.encode(sources.restored, cache=True)
+        vectors = [sources.encoder.encode(sources.restored, cache=True)]
     return *regimen.run(labels, inputs, inputs.features(sentences, vectors), spans), sources.name

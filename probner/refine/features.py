@@ -1,5 +1,6 @@
 """What the network reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +39,7 @@ class Features:
         shapes: [V] word shapes.
         characters: [V, WORD_CHARACTERS + 2] character numbers.
         static: [V, D] static word vectors.
-        context: [N, H] an encoder's vectors.
+        context: [N, H] an encoder's vectors, in parts that are too large to be joined; or no parts.
     """
 
     bounds: Ints
@@ -46,7 +47,7 @@ class Features:
     shapes: Ints
     characters: Ints | None
     static: Vectors | None
-    context: "Tensor | None"
+    context: "Sequence[Tensor]"
 
     def select(self, chosen: Ints, compact: bool = False) -> tuple["Features", Ints]:
         """Some sentences, and where their words stand. `compact` drops the tables' unused rows."""
@@ -60,12 +61,22 @@ class Features:
         if compact:
             used, rows = np.unique(rows, return_inverse=True)
             shapes, characters, static = shapes[used], _take(characters, used), _take(static, used)
-        context = _take(self.context, positions)
+        context = [_gathered(self.context, positions)] if self.context else []
         return Features(bounds, rows, shapes, characters, static, context), positions
 
 
 def _take(table: Any, rows: Ints) -> Any:
     return None if table is None else table[rows]
+
+
+def _gathered(parts: "Sequence[Tensor]", rows: Ints) -> "Tensor":
+    """`torch.cat(parts)[rows]`"""
+    taken = parts[0].new_empty(len(rows), parts[0].shape[1])
+    for part in parts:
+        inside = np.flatnonzero((rows >= 0) & (rows < len(part)))
+        taken[inside] = part[rows[inside]]
+        rows = rows - len(part)
+    return taken
 
 
 def shape_numbers(words: list[str]) -> Ints:

@@ -79,9 +79,9 @@ class Network(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The BiLSTM's states [N, 2 hidden] and the emission scores [N, K]."""
         words = table.index_select(0, torch.from_numpy(features.rows).to(self.device))
-        if features.context is not None:
+        if features.context:
             with self._quick_products():
-                context = features.context.to(self.device, fast_dtype(self.device))
+                context = torch.cat([*features.context]).to(self.device, fast_dtype(self.device))
                 context = _dropped(context if self.training else context.float(), dropout)
                 words = words + self.from_context(context)
         with self._quick_products():

@@ -29,20 +29,20 @@ class Inputs:
     encoder: "Encoder | None" = None
     casing: Casing | None = None
 
-    def features(self, sentences: Sentences, vectors: "Tensor | None" = None) -> Features:
-        """`vectors` [N, layers, H] spares the encoder where its output is at hand."""
+    def features(self, sentences: Sentences, vectors: "Sequence[Tensor]" = ()) -> Features:
+        """`vectors` [N, layers, H], in any number of parts, spares the encoder."""
         if self.casing is not None:
             sentences = self.casing.restore(sentences)
         words, rows = sentences.vocabulary
-        if self.encoder is not None and vectors is None:
-            vectors = self.encoder.encode(sentences)
+        if self.encoder is not None and not vectors:
+            vectors = [self.encoder.encode(sentences)]
         return Features(
             sentences.bounds,
             rows,
             shape_numbers(words),
             None if self.table is None else character_numbers(words),
             None if self.table is None else self.table.lookup(words),
-            None if self.encoder is None or vectors is None else vectors.flatten(1),
+            [] if self.encoder is None else [part.flatten(1) for part in vectors],
         )
 
 
@@ -71,7 +71,12 @@ class NeuralTagger:
 
     def finished(self, device: str | None) -> Self:
         """The trained tagger, as it is when loaded."""
-        return replace(self, network=_network(self.network.sizes, self.network.weights(), device))
+        sizes, weights = self.network.sizes, self.network.weights()
+        return (
+            replace(self, network=FrozenNetwork(sizes, weights))
+            if _freezes(sizes, device)
+            else self
+        )
 
     @property
     def kind(self) -> str:
@@ -107,10 +112,14 @@ class NeuralTagger:
         )
 
 
+def _freezes(sizes: Sizes, device: str | None) -> bool:
+    return not sizes.context and is_cpu(device)
+
+
 def _network(
     sizes: Sizes, weights: dict[str, Vectors], device: str | None
 ) -> "Network | FrozenNetwork":
-    if not sizes.context and is_cpu(device):
+    if _freezes(sizes, device):
         return FrozenNetwork(sizes, weights)
     from probner.refine.network import Network
 
