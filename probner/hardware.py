@@ -3,7 +3,7 @@
 import ctypes
 import os
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from probner.errors import ProbnerError
 
@@ -49,6 +49,6 @@ def multiplies_bytes(device: "torch.device") -> bool:
     """Whether the encoder may use 8-bit products: the CPU has VNNI, and PROBNER_INT8 is not 0."""
     import torch
 
-    abilities = getattr(torch.cpu, "get_capabilities", lambda: {})()  # older releases do not say
+    abilities: Any = getattr(torch.cpu, "get_capabilities", dict)()  # older releases do not say
     able = abilities.get("avx512_vnni") or abilities.get("avx_vnni")
     return bool(able) and device.type == "cpu" and os.environ.get("PROBNER_INT8") != "0"

@@ -1,6 +1,6 @@
 """Asking a masked language model to fill a blank."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,9 +15,12 @@ from probner.embeddings.cache import cached
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.pieces import flat_pieces, split_words
 from probner.embeddings.pretrained import load_model
+from probner.embeddings.reduction import directions_about
 from probner.embeddings.transformer import Transformer
 
 Prompt = Sequence[str | None]  # words, with None for the blank
+
+CHUNK_PROBABILITIES = 4_000_000
 
 
 class Prompter:
@@ -26,7 +29,7 @@ class Prompter:
     def __init__(self, encoder: Encoder) -> None:
         self.tokenizer, self.device = encoder.tokenizer, encoder.device
         model = load_model(transformers.AutoModelForMaskedLM, encoder.name, self.device)
-        self.transformer = Transformer(model, self.tokenizer)
+        self.transformer = Transformer(model, self.tokenizer, encoder.transformer)
         self.decoder = model.get_output_embeddings()
 
     def states(self, prompts: Sequence[Prompt]) -> Tensor:
@@ -71,7 +74,7 @@ class Prompter:
 
     def distributions(self, states: Tensor) -> Iterator[Tensor]:
         """Probabilities over the vocabulary, [B, V] at a time."""
-        for chunk in states.split(256):
+        for chunk in states.split(max(1, CHUNK_PROBABILITIES // self.decoder.out_features)):
             yield self.decoder(chunk.to(self.decoder.weight)).float().softmax(1).cpu()
 
     def probabilities(self, states: Tensor, pieces: Sequence[int]) -> Tensor:
@@ -88,8 +91,10 @@ class Prompter:
         word: str = self.tokenizer.decode([piece]).strip()
         return word if word.isalpha() and self.piece_of(word) == piece else None
 
+    def word_vectors(self, pieces: Tensor | list[int]) -> Tensor:
+        """The head's vectors for some pieces [P, H], centred and of unit length."""
+        return self._directions(self.decoder.weight[pieces]).cpu()
+
     @cached_property
-    def word_vectors(self) -> Tensor:
-        """The head's vector for each piece [V, H], centred and of unit length."""
-        weights = self.decoder.weight.float().cpu()
-        return torch.nn.functional.normalize(weights - weights.mean(0))
+    def _directions(self) -> Callable[[Tensor], Tensor]:
+        return directions_about(self.decoder.weight)

@@ -57,15 +57,15 @@ class QuantisedLayer:
 
     def __call__(self, states: Vectors, bounds: Ints) -> Vectors:
         """[P, H] -> [P, H], for unpadded windows between `bounds`."""
-        attended, *rest = self.from_heads(quantise(self._attention(states, bounds)))
-        add_and_normalise(attended, *rest, states, *self.norms[0])
-        outputs, *rest = self.narrow(activate(*self.widen(quantise(attended))))
-        add_and_normalise(outputs, *rest, attended, *self.norms[1])
+        attended, grid, terms = self.from_heads(quantise(self._attention(states, bounds)))
+        add_and_normalise(attended, grid, terms, states, *self.norms[0])
+        outputs, grid, terms = self.narrow(activate(*self.widen(quantise(attended))))
+        add_and_normalise(outputs, grid, terms, attended, *self.norms[1])
         return outputs
 
     def _attention(self, states: Vectors, bounds: Ints) -> Vectors:
-        projected, *rest = self.into_heads(quantise(states))
-        restore(projected, *rest)
+        projected, grid, terms = self.into_heads(quantise(states))
+        restore(projected, grid, terms)
         mixed = np.empty_like(states)
         # [heads, P, H / heads] each
         queries, keys, values, outputs = (

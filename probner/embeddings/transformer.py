@@ -28,17 +28,24 @@ Reader = Callable[[Ints, Ints, Sequence[Tensor]], None]
 
 
 class Transformer:
-    """Takes over a Hugging Face model. If its layers are quantised, it is left without them."""
+    """Takes over a Hugging Face model. If its layers are quantised, it is left without them.
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    With `lower`, which runs the same model's first layers, their weights are held only once.
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, lower: "Transformer | None" = None) -> None:
         self.model, self.tokenizer = model, tokenizer
         self.fingerprint = fingerprint(model, tokenizer)
         self._running = Lock()
         self._layers: list[QuantisedLayer] = []
+        if lower is not None:
+            weights = dict(lower.model.base_model.named_parameters())
+            for name, weight in model.base_model.named_parameters():
+                weight.data = weights.get(name, weight).data
         config = model.config
         is_bert = config.model_type == "bert" and config.hidden_act == "gelu"
         if is_bert and multiplies_bytes(model.device):
-            self._quantise()
+            self._quantise([] if lower is None else lower._layers)
 
     @property
     def precision(self) -> torch.dtype:
@@ -85,13 +92,13 @@ class Transformer:
             states.append(layer(states[-1], bounds))
         return list(map(torch.from_numpy, states))
 
-    def _quantise(self) -> None:
+    def _quantise(self, known: list[QuantisedLayer]) -> None:
         """Some models have a few huge activations, beside which 8 bits lose all the others."""
         stack = self.model.base_model.encoder
         pieces = np.linspace(0, min(len(self.tokenizer), 20_000), PROBE_PIECES + 2, dtype=int)[1:-1]
         probe = self._padded(pieces, np.array([0]), np.array([PROBE_PIECES]))
         exact = self._states(*probe)[-1][1:-1].float()
-        self._layers = list(map(QuantisedLayer, stack.layer))
+        self._layers = [*known, *map(QuantisedLayer, stack.layer[len(known) :])]
         error = (self._states(*probe)[-1][1:-1] - exact).norm() / (exact - exact.mean(0)).norm()
         if error < LARGEST_ERROR:
             del stack.layer[:]

@@ -54,7 +54,7 @@ def discover(
     pairs = [(own, context), (predicted, context), (predicted, own)]
     # Small clusters are pure. What their words mean tells that teams and companies go together.
     nouns = torch.tensor([_may_be_noun(prompter.word_of(piece)) for piece in likeliest])
-    meanings = torch.nn.functional.normalize(weights * nouns @ prompter.word_vectors[likeliest])
+    meanings = torch.nn.functional.normalize(weights * nouns @ prompter.word_vectors(likeliest))
     memberships = merged(consensus(pairs, count, seed, finely=True), meanings, count)
 
     hints = torch.zeros(len(mentions), memberships.shape[1] + 1)

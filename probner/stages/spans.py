@@ -1,5 +1,6 @@
 """Finding the names, with the Gaussian HMM."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from torch import Tensor
@@ -35,6 +36,5 @@ def find_names(
         fitter.tensor(whitened(vectors[:, :SIZE])), sentences.bounds, fitter.tensor(prior)
     )
     result = fitter.fit(model or GaussianHMM("tied", TEMPERATURE), data)
-    return FoundSpans(
-        Spans.from_tags(fitter.decode(result.model, data), sentences.bounds), result, data
-    )
+    spans = Spans.from_tags(fitter.decode(result.model, data), sentences.bounds)
+    return FoundSpans(spans, result, replace(data))  # without the copies that the fit cached

@@ -113,8 +113,7 @@ def _stand_ins(
     stems = (noun[:-n] for noun in nouns for n in (1, 2) if noun in language.plurals_of(noun[:-n]))
     given = _whole(nouns, prompter)
     if singulars := given or _whole(stems, prompter)[:1]:
-        vectors = prompter.word_vectors
-        likeness = vectors[likeliest] @ vectors[singulars].mean(0)
+        likeness = prompter.word_vectors(likeliest) @ prompter.word_vectors(singulars).mean(0)
         likeliest = likeliest[(chances.log() + LIKENESS_WEIGHT * likeness).argsort(descending=True)]
     others = (prompter.word_of(piece) for piece in likeliest.tolist() if piece not in singulars)
     words = list(islice(filter(None, others), STAND_INS))
