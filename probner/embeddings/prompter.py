@@ -20,7 +20,7 @@ from probner.embeddings.transformer import Transformer
 
 Prompt = Sequence[str | None]  # words, with None for the blank
 
-CHUNK_PROBABILITIES = 4_000_000
+CHUNK_PROMPTS = 64
 
 
 class Prompter:
@@ -73,8 +73,8 @@ class Prompter:
         return recorded[0]
 
     def distributions(self, states: Tensor) -> Iterator[Tensor]:
-        """Probabilities over the vocabulary, [B, V] at a time."""
-        for chunk in states.split(max(1, CHUNK_PROBABILITIES // self.decoder.out_features)):
+        """Probabilities over the vocabulary, [CHUNK_PROMPTS, V] at a time."""
+        for chunk in states.split(CHUNK_PROMPTS):
             yield self.decoder(chunk.to(self.decoder.weight)).float().softmax(1).cpu()
 
     def probabilities(self, states: Tensor, pieces: Sequence[int]) -> Tensor:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from probner.corpus.ragged import Ints
-from probner.embeddings.prompter import Prompter
+from probner.embeddings.prompter import CHUNK_PROMPTS, Prompter
 from probner.embeddings.reduction import whitened
 from probner.inference import EM
 from probner.language import Language
@@ -78,7 +78,7 @@ def _how_many(predicted: Tensor, own: Tensor, seed: int) -> int:
 def readable_names(prompter: Prompter, states: Tensor, labels: Ints, count: int) -> list[str]:
     """For each group of prompts, a word that the model predicts for it above the others."""
     members = torch.from_numpy(labels == np.arange(count)[:, None]).float()
-    parts = zip(members.split(256, 1), prompter.distributions(states), strict=True)
+    parts = zip(members.split(CHUNK_PROMPTS, 1), prompter.distributions(states), strict=True)
     mass = sum((weights @ predictions for weights, predictions in parts), torch.zeros(1))
     names: list[str] = []
     for scores in mass.square() / (mass.sum(0) + 1e-9):
