@@ -29,6 +29,11 @@ def _pairs(words: Ints, features: Ints) -> Ints:
     return 2 + words * FEATURES + features
 
 
+def _is_known(pairs: Ints) -> np.ndarray:
+    known: np.ndarray = (pairs - 2) // FEATURES != UNKNOWN
+    return known
+
+
 class Bigrams:
     """The three distributions and their back-off chains, from one set of counted events."""
 
@@ -178,38 +183,41 @@ class IdentiFinder:
         distinct, rows = sentences.vocabulary
         words = np.array([self._numbers.get(word.lower(), UNKNOWN) for word in distinct])[rows]
         pairs = _pairs(words, _features(sentences, self.use_features))
-        firsts, finals = sentences.bounds[:-1], sentences.bounds[1:] - 1
-        known, edge, lasts = words != UNKNOWN, len(self.labels) + 1, np.roll(pairs, 1)
-        both_known = known & np.roll(known, 1)
-        both_known[firsts] = known[firsts]
+        lasts, is_final = np.roll(pairs, 1), np.zeros(len(pairs), bool)
+        lasts[sentences.bounds[:-1]], is_final[sentences.bounds[1:] - 1] = BEGIN, True
+        # All scores are computed once for each distinct bigram.
+        keys, rows = np.unique((lasts << 32 | pairs) << 1 | is_final, return_inverse=True)
+        bigrams, finals, edge = keys >> 1, np.flatnonzero(keys & 1), len(self.labels) + 1
+        lasts, pairs = bigrams >> 32, bigrams & 0xFFFFFFFF
+        firsts, known = np.flatnonzero(lasts == BEGIN), _is_known(pairs)
+        both_known = known & _is_known(lasts)
         closing = self._either(Bigrams.closing, lasts, both_known)
         opening = self._either(Bigrams.opening, pairs, both_known)
-        continuing = self._either(Bigrams.continuing, lasts << 32 | pairs, both_known)
+        continuing = self._either(Bigrams.continuing, bigrams, both_known)
         ending = self._either(Bigrams.closing, pairs[finals], known[finals])
 
         tags, (opens, follows) = np.arange(2 * edge - 1), allowed_moves(len(self.labels))
         of_tag = (tags + 1) // 2
         # Each move is a change of class, or goes on in one; the last column is for forbidden moves.
-        changes = (closing[:, :, :edge] + opening[:, :edge]).reshape(len(words), -1)
-        columns = np.column_stack([changes, continuing, np.full(len(words), -np.inf)])
+        changes = (closing[:, :, :edge] + opening[:, :edge]).reshape(len(keys), -1)
+        columns = np.column_stack([changes, continuing, np.full(len(keys), -np.inf)])
         is_change = (tags % 2 == 1) | (of_tag[:, None] != of_tag)
         chosen = np.where(is_change, of_tag[:, None] * edge + of_tag, edge * edge + of_tag)
         moves = columns.take(np.where(follows, chosen, -1), 1)
 
-        edges = np.zeros((len(words), len(tags)))
+        edges = np.zeros((len(keys), len(tags)))
         edges[firsts] += opening[firsts, edge][:, of_tag]
         edges[finals] += ending[:, :, edge][:, of_tag]
         initial = np.log(
             self.seen.next_class(np.array(self.seen.vocabulary), np.array(edge), of_tag)
         )
-        return Chain(
-            edges, moves, np.where(opens, initial, -np.inf), np.zeros(len(tags)), sentences.bounds
-        )
+        initial = np.where(opens, initial, -np.inf)
+        return Chain(edges, moves, initial, np.zeros(len(tags)), sentences.bounds, rows)
 
     def _either(
         self, step: Callable[[Bigrams, Ints], Floats], keys: Ints, known: np.ndarray
     ) -> Floats:
-        """A step's log-probabilities for each word, computed once for each distinct key."""
+        """A step's log-probabilities for each key, computed once for each distinct one."""
         distinct, rows = np.unique(np.where(known, -1 - keys, keys), return_inverse=True)
         parts = (
             step(self.seen, -1 - distinct[distinct < 0]),

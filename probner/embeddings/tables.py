@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from probner.embeddings.pieces import piece_table
+from probner.kernels.neural import piece_sums
 from probner.state import State
 
 Vectors = NDArray[np.float32]
+
+_HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 class Table(Protocol):
@@ -82,16 +85,9 @@ class PieceVectors:
 
     def lookup(self, words: list[str]) -> Vectors:
         pieces, bounds = piece_table(self.tokenizer, words)
-        counts, sums = np.diff(bounds), self._wide[pieces[bounds[:-1]]]
-        for place in range(1, counts.max()):
-            longer = np.flatnonzero(counts > place)
-            sums[longer] += self._wide[pieces[bounds[longer] + place]]
-        sums /= np.sqrt(counts, dtype=np.float32)[:, None]
-        return sums
-
-    @cached_property
-    def _wide(self) -> Vectors:
-        return self.vectors.astype(np.float32)
+        if self.vectors.dtype != np.float16 or pieces.max(initial=0) >= len(self.vectors):
+            raise ValueError("the vectors do not fit the tokenizer")  # the loop checks nothing
+        return piece_sums(self.vectors.view(np.uint16), _HALVES, pieces, bounds)
 
     def state(self) -> State:
         spelled = np.frombuffer(self.tokenizer.to_str().encode(), np.uint8)

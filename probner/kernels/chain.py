@@ -21,7 +21,8 @@ class Chain(NamedTuple):
 
     Attributes:
         emissions: [N, K], or [V, K] with `rows`.
-        transitions: [K from, K to], or [N, K, K] where entry t scores the move into word t.
+        transitions: [K from, K to], or such a matrix for each row of `emissions`, which scores the
+            move into that row's words.
         initial: [K]
         final: [K]
         bounds: [S + 1] sentence boundaries; no sentence is empty.
@@ -91,7 +92,7 @@ def _checked(chain: Chain) -> tuple[Floats, Floats, Floats, Floats, Ints, Ints]:
     rows = np.arange(len(emissions)) if chain.rows is None else chain.rows
     rows = np.ascontiguousarray(rows, np.int64)
     states = emissions.shape[1]
-    if transitions.shape not in {(states, states), (len(rows), states, states)}:
+    if transitions.shape not in {(states, states), (len(emissions), states, states)}:
         raise ValueError(f"transitions of shape {transitions.shape} do not fit {states} states")
     if not initial.shape == final.shape == (states,):
         raise ValueError(f"initial and final scores must have shape ({states},)")

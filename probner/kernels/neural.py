@@ -2,6 +2,7 @@
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from probner.kernels.recursions import Floats, Ints, compiled
 
@@ -55,3 +56,20 @@ def trigram_peaks(characters: Ints, filters: Floats) -> Floats:
             for j in range(len(peak)):
                 peak[j] = max(peak[j], first[j] + second[j] + third[j])
     return peaks
+
+
+@compiled
+def piece_sums(bits: NDArray[np.uint16], widened: Floats, pieces: Ints, bounds: Ints) -> Floats:
+    """Each word's sum of vectors [V, D], over the square root of their number.
+
+    The vectors [P, D] are float16, which Numba lacks: `widened[bits]` gives their values.
+    """
+    sums = np.zeros((len(bounds) - 1, bits.shape[1]), F)
+    for word in range(len(sums)):
+        total = sums[word]
+        for piece in pieces[bounds[word] : bounds[word + 1]]:
+            own = bits[piece]
+            for j in range(len(total)):
+                total[j] += widened[own[j]]
+        total /= np.sqrt(F(bounds[word + 1] - bounds[word]))
+    return sums

@@ -1,6 +1,6 @@
 """The compiled loops of `probner.kernels.chain`, which documents the arguments.
 
-Transitions arrive as [1, K, K] when shared and [N, K, K] otherwise.
+Transitions arrive as [1, K, K] when shared and [V, K, K] otherwise.
 """
 
 from collections.abc import Callable
@@ -65,7 +65,7 @@ def scaled_sums(
                 mass = initial[j] if t == first else 0.0
                 if t > first:
                     for i in range(states):
-                        mass += alpha[t - 1, i] * transitions[t * stride, i, j]
+                        mass += alpha[t - 1, i] * transitions[rows[t] * stride, i, j]
                 mass *= emissions[rows[t], j] * (final[j] if t == last else 1.0)
                 alpha[t, j] = mass
                 scale += mass
@@ -87,11 +87,13 @@ def scaled_sums(
             for i in range(states):
                 mass = 0.0
                 for j in range(states):
-                    mass += transitions[t * stride, i, j] * ahead[j]
+                    mass += transitions[rows[t] * stride, i, j] * ahead[j]
                 if len(moves):
                     before = alpha[t - 1, i]
                     for j in range(states):
-                        moves[sentence, i, j] += before * transitions[t * stride, i, j] * ahead[j]
+                        moves[sentence, i, j] += (
+                            before * transitions[rows[t] * stride, i, j] * ahead[j]
+                        )
                 beta[i] = mass
                 safe &= mass < SAFE_RANGE
                 marginals[t - 1, i] = alpha[t - 1, i] * mass
@@ -122,7 +124,9 @@ def log_sums(
                 mass = initial[j] if t == first else -np.inf
                 if t > first:
                     for i in range(states):
-                        mass = np.logaddexp(mass, alpha[t - 1, i] + transitions[t * stride, i, j])
+                        mass = np.logaddexp(
+                            mass, alpha[t - 1, i] + transitions[rows[t] * stride, i, j]
+                        )
                 alpha[t, j] = mass + emissions[rows[t], j]
         total = -np.inf
         for j in range(states):
@@ -138,7 +142,7 @@ def log_sums(
             for i in range(states if t > first else 0):
                 beta[i] = -np.inf
                 for j in range(states):
-                    onward = transitions[t * stride, i, j] + ahead[j]
+                    onward = transitions[rows[t] * stride, i, j] + ahead[j]
                     beta[i] = np.logaddexp(beta[i], onward)
                     if len(moves):
                         moves[sentence, i, j] += np.exp(alpha[t - 1, i] + onward - total)
@@ -158,12 +162,14 @@ def best_paths(
                 score = initial[j] if t == first else -np.inf
                 if t > first:
                     for i in range(states):
-                        score = max(score, best[t - 1, i] + transitions[t * stride, i, j])
+                        score = max(score, best[t - 1, i] + transitions[rows[t] * stride, i, j])
                 best[t, j] = score + emissions[rows[t], j]
         for t in range(last, first - 1, -1):
             top = -np.inf
             for i in range(states):
-                onward = final[i] if t == last else transitions[(t + 1) * stride, i, path[t + 1]]
+                onward = (
+                    final[i] if t == last else transitions[rows[t + 1] * stride, i, path[t + 1]]
+                )
                 if best[t, i] + onward > top:
                     top, path[t] = best[t, i] + onward, i
     return path
@@ -184,7 +190,9 @@ def path_scores(
         first, last = bounds[sentence], bounds[sentence + 1] - 1
         total = initial[path[first]] + emissions[rows[first], path[first]] + final[path[last]]
         for t in range(first + 1, last + 1):
-            total += transitions[t * stride, path[t - 1], path[t]] + emissions[rows[t], path[t]]
+            total += (
+                transitions[rows[t] * stride, path[t - 1], path[t]] + emissions[rows[t], path[t]]
+            )
         totals[sentence] = total
     return totals
 

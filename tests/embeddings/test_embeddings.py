@@ -60,6 +60,14 @@ def test_blanks_get_the_whole_models_predictions(encoder):
     torch.testing.assert_close(found[1], expected.softmax(0), rtol=0.1, atol=0)
 
 
+def test_piece_vectors_are_scaled_sums(encoder):
+    table, words = encoder.piece_vectors(), ["a", "Zürich", "Curie's"]
+    for word, found in zip(words, table.lookup(words), strict=True):
+        ids = encoder.tokenizer(word, add_special_tokens=False).input_ids
+        expected = table.vectors[ids].sum(0, dtype=float) / len(ids) ** 0.5
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 def test_the_cache_is_bounded_and_survives_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("PROBNER_CACHE", str(tmp_path))
     monkeypatch.setenv("PROBNER_CACHE_GB", "1e-5")

@@ -39,6 +39,15 @@ def brute_force(emissions, transitions, initial, final):
     return torch.stack(totals), best
 
 
+def test_words_may_share_their_moves():
+    chain, rows = random_chain(0, 1, per_word=True), np.arange(BOUNDS[-1]) * 3 % 4
+    tables = {"emissions": chain.emissions[:4], "transitions": chain.transitions[:4]}
+    shared = chain._replace(**tables, rows=rows)
+    totals, best = brute_force(*leaves(chain._replace(**{k: v[rows] for k, v in tables.items()})))
+    np.testing.assert_allclose(forward_backward(shared).log_partition, totals.detach())
+    assert viterbi(shared).tolist() == best
+
+
 def leaves(chain):
     return [torch.tensor(scores, requires_grad=True) for scores in chain[:4]]
 
