@@ -29,6 +29,15 @@ def _pairs(words: Ints, features: Ints) -> Ints:
     return 2 + words * FEATURES + features
 
 
+def _by_first_use(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys, and each key's row. In this order the kernel reads memory mostly ahead."""
+    distinct, rows = np.unique(keys, return_inverse=True)
+    firsts = np.full(len(distinct), len(keys))
+    np.minimum.at(firsts, rows, np.arange(len(keys)))
+    is_first = firsts[rows] == np.arange(len(keys))
+    return keys[is_first], (is_first.cumsum() - 1)[firsts[rows]]
+
+
 def _is_known(pairs: Ints) -> np.ndarray:
     known: np.ndarray = (pairs - 2) // FEATURES != UNKNOWN
     return known
@@ -186,7 +195,7 @@ class IdentiFinder:
         lasts, is_final = np.roll(pairs, 1), np.zeros(len(pairs), bool)
         lasts[sentences.bounds[:-1]], is_final[sentences.bounds[1:] - 1] = BEGIN, True
         # All scores are computed once for each distinct bigram.
-        keys, rows = np.unique((lasts << 32 | pairs) << 1 | is_final, return_inverse=True)
+        keys, rows = _by_first_use((lasts << 32 | pairs) << 1 | is_final)
         bigrams, finals, edge = keys >> 1, np.flatnonzero(keys & 1), len(self.labels) + 1
         lasts, pairs = bigrams >> 32, bigrams & 0xFFFFFFFF
         firsts, known = np.flatnonzero(lasts == BEGIN), _is_known(pairs)
