@@ -107,6 +107,12 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timeit.repeat(work, "gc.enable()", number=1, repeat=repeats, globals={"gc": gc}))
 
 
+def in_turn(works: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """Each work's best seconds. They take turns, since a shared machine's speed drifts."""
+    seconds = [[best_seconds(work, 1) for work in works] for _ in range(rounds)]
+    return list(map(min, zip(*seconds, strict=True)))
+
+
 def compare(work: str, peer: str, theirs: float, ours: float, words: int | None = None) -> None:
     """A row under `COMPARISON`, from both sides' seconds: as times, or as words a second."""
 

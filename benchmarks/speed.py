@@ -9,11 +9,23 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
-from common import COMPARISON, ENGLISH, Corpus, best_seconds, compare, header, row, run_sections
+from common import (
+    COMPARISON,
+    ENGLISH,
+    Corpus,
+    best_seconds,
+    compare,
+    header,
+    in_turn,
+    row,
+    run_sections,
+)
 
 from probner import Document, Recognizer, read_documents, read_labelled, write_documents
 from probner.corpus.alignment import to_labelled
@@ -28,7 +40,7 @@ WATCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024e-9)
 """
 
 
@@ -39,8 +51,8 @@ def measured(*command: object, **variables: str) -> tuple[float, float]:
     return float(seconds), float(memory)
 
 
-def least_seconds(*command: object) -> float:
-    return min(measured(*command)[0] for _ in range(3))
+def process(*command: object) -> partial:
+    return partial(subprocess.run, list(map(str, command)), capture_output=True, check=True)
 
 
 def lines_of(documents: list[Document]) -> list[str]:
@@ -68,24 +80,27 @@ def fit(data: Path) -> None:
         refit = measured(*command, MODELS / "fast", "--tagger", "fast", PROBNER_CACHE=cache)
     lines = lines_of(list(read_documents(train)))
     sample, ours = sorted(lines[::30], key=len), Recognizer.load(MODELS / "contextual", "cpu")
-    header(*COMPARISON)
-    tagging = best_seconds(lambda: ours.predict(sample), 2)
-    for dtype in torch.float32, torch.bfloat16:
-        peer = pipeline(
+    with patch.dict(os.environ, PROBNER_INT8="0"):
+        in_floats = Recognizer.load(MODELS / "contextual", "cpu")
+    plain, quick = (
+        pipeline(
             "ner", "dslim/bert-base-NER", aggregation_strategy="simple", dtype=dtype, device="cpu"
         )
-        peer(sample[:4])
-        theirs, name = (
-            best_seconds(lambda peer=peer: peer(sample, batch_size=32), 1),
-            f"pipeline, {dtype}",
-        )
-        compare("`contextual` tagging", name, theirs, tagging, words=word_count(sample))
-        compare(
-            "default fit, cold cache",
-            name,
-            theirs * word_count(lines) / word_count(sample),
-            seconds,
-        )
+        for dtype in (torch.float32, torch.bfloat16)
+    )
+    plain(sample[:4])
+    works = [partial(each.predict, sample) for each in (ours, in_floats)]
+    works += [partial(quick, sample, batch_size=size) for size in (8, 16, 32)]
+    tagging, without_int8, *by_size = in_turn(works, 3)
+    words = word_count(sample)
+    header(*COMPARISON)
+    for name, theirs in [
+        ("pipeline, float32", best_seconds(partial(plain, sample, batch_size=32), 1)),
+        ("pipeline, bfloat16", min(by_size)),
+    ]:
+        compare("`contextual` tagging", name, theirs, tagging, words)
+        compare("the same, with `PROBNER_INT8=0`", name, theirs, without_int8, words)
+        compare("default fit, cold cache", name, theirs * word_count(lines) / words, seconds)
     print(f"\nThe cold fit peaks at {memory:.1f} GB.")
     print(f"A refit with --tagger fast takes {refit[0]:.0f} s and peaks at {refit[1]:.1f} GB.")
     for name in "contextual", "fast":
@@ -126,11 +141,14 @@ def tagging(data: Path) -> None:
     texts, fast = paragraphs(data), Recognizer.load(MODELS / "fast", "cpu")
     others = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
     nlp, words, sample = spacy.load("en_core_web_sm", exclude=others), word_count(texts), texts[::8]
-    ours = best_seconds(lambda: fast.predict(texts), 2)
-    for processes in 1, 2:
-        theirs = best_seconds(
-            lambda n=processes: list(nlp.pipe(sample, batch_size=32, n_process=n)), 1
-        )
+
+    def peer(processes: int) -> None:
+        list(nlp.pipe(sample, batch_size=32, n_process=processes))
+
+    ours, *by_processes = in_turn(
+        [lambda: fast.predict(texts), partial(peer, 1), partial(peer, 2)], 3
+    )
+    for processes, theirs in enumerate(by_processes, 1):
         compare(
             f"`fast` tagging, {words:,} words",
             f"spaCy, n_process={processes}",
@@ -144,17 +162,14 @@ def tagging(data: Path) -> None:
         sentence.write_text("Angela Merkel flew to Lima.")
         code = f"import spacy; print(spacy.load('en_core_web_sm', exclude={others})"
         code += f"(open('{sentence}').read()).ents)"
-        ours = least_seconds(*PROBNER, "tag", MODELS / "fast", sentence)
-        for name, prefix in (
-            ("spaCy", ""),
-            ("spaCy, with torch hidden", "import sys; sys.modules['torch'] = None; "),
-        ):
-            compare(
-                "one sentence, whole process",
-                name,
-                least_seconds(sys.executable, "-c", prefix + code),
-                ours,
-            )
+        prefixes = {
+            "spaCy": "",
+            "spaCy, with torch hidden": "import sys; sys.modules['torch'] = None; ",
+        }
+        peers = [process(sys.executable, "-c", prefix + code) for prefix in prefixes.values()]
+        ours, *seconds = in_turn([process(*PROBNER, "tag", MODELS / "fast", sentence), *peers], 7)
+        for name, theirs in zip(prefixes, seconds, strict=True):
+            compare("one sentence, whole process", name, theirs, ours)
 
         corpus = Corpus(data / ENGLISH)
         train, test = corpus.split("train"), corpus.split("dev", "test")
@@ -170,14 +185,11 @@ def tagging(data: Path) -> None:
         crf, hmm = pycrfsuite.Tagger(), Recognizer(tagger="identifinder").train(train)
         crf.open(f"{folder}/crf")
         lines = lines_of(test)
-        theirs = best_seconds(lambda: [crf.tag(usual_features(line.split())) for line in lines])
-        compare(
-            "IdentiFinder tagging",
-            "python-crfsuite",
-            theirs,
-            best_seconds(lambda: hmm.predict(test)),
-            word_count(lines),
-        )
+        works = [
+            lambda: [crf.tag(usual_features(line.split())) for line in lines],
+            lambda: hmm.predict(test),
+        ]
+        compare("IdentiFinder tagging", "python-crfsuite", *in_turn(works, 15), word_count(lines))
 
 
 def scale(data: Path) -> None:
@@ -195,15 +207,26 @@ def scale(data: Path) -> None:
 
 
 def large_fit(data: Path) -> None:
-    """The most that a fit holds: a full sample, with noun phrases."""
+    """The most that a fit holds: a full sample, noun phrases and examples, with a cold cache."""
+    examples = ["Ada Lovelace", "Nelson Mandela"], ["Peru", "Chile"], ["malaria", "diabetes"]
+    texts = paragraphs(data) * 3
+    header(f"Fitting on {word_count(texts):,} words", "Seconds", "Peak GB")
     with tempfile.TemporaryDirectory() as folder:
-        path, texts = Path(folder, "in.jsonl"), paragraphs(data) * 3
+        path, types = Path(folder, "in.jsonl"), Path(folder, "types.toml")
         path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-        options = "--types", "person,country,disease", "--language", "en"
-        seconds, memory = measured(
-            *PROBNER, "fit", path, *options, "-o", Path(folder, "model"), PROBNER_CACHE_GB="0"
-        )
-    print(f"Fitting on {word_count(texts):,} words takes {seconds:.0f} s and {memory:.2f} GB.")
+        for language, nouns, tagger in [
+            ("es", ["persona", "país", "enfermedad"], "contextual"),
+            ("en", ["person", "country", "disease"], "fast"),
+        ]:
+            pairs = zip(nouns, examples, strict=True)
+            types.write_text(
+                "".join(f'"{noun}".examples = {given}\n' for noun, given in pairs), "utf-8"
+            )
+            options = "--types", types, "--language", language, "--tagger", tagger
+            seconds, memory = measured(
+                *PROBNER, "fit", path, *options, "-o", Path(folder, "model"), PROBNER_CACHE=folder
+            )
+            row(f"`--language {language} --tagger {tagger}`", f"{seconds:.0f}", f"{memory:.2f}")
 
 
 def plumbing(data: Path) -> None:
