@@ -1,5 +1,6 @@
-"""NumPy on every core, with results that do not depend on how many there are."""
+"""Work on every core, with results that do not depend on how many there are."""
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from threading import Lock
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+MOST_TORCH_JOBS = 8  # at a time, since each holds memory
 
 _sharing = Lock()  # BLAS has one setting for the whole process
 
@@ -36,7 +39,7 @@ def torch_side_by_side(jobs: int) -> Iterator[Callable[..., Iterator[Any]]]:
     import torch
 
     cores = torch.get_num_threads()
-    workers = max(1, min(cores, jobs))
+    workers = cores // math.ceil(cores / max(1, min(jobs, MOST_TORCH_JOBS)))
 
     def limited(work: Callable[[Any], Any], job: Any) -> Any:
         torch.get_num_threads()  # a thread's first call to torch would undo its limit

@@ -61,10 +61,8 @@ class Transformer:
             states = self._states(*self._padded(pieces, bounds[batch], bounds[batch + 1]))
             reader(batch, bounds_of(lengths[batch])[:-1] + 1, states)
 
-        with (
-            self._running,
-            torch_side_by_side(len(batches)) if self._layers else nullcontext(map) as each,
-        ):
+        sharing = torch_side_by_side(len(batches)) if self._layers else nullcontext(map)
+        with self._running, sharing as each:
             for _ in track(each(run, batches), description, len(batches)):
                 pass
 
@@ -84,10 +82,8 @@ class Transformer:
         if not self._layers:
             outputs = base(ids, attention_mask=mask, output_hidden_states=True)
             return [states[mask] for states in outputs.hidden_states]
-        states, bounds = (
-            [base.embeddings(ids)[mask].float().numpy()],
-            bounds_of(mask.sum(1).numpy()),
-        )
+        bounds = bounds_of(mask.sum(1).numpy())
+        states = [base.embeddings(ids)[mask].float().numpy()]
         for layer in self._layers:
             states.append(layer(states[-1], bounds))
         return list(map(torch.from_numpy, states))

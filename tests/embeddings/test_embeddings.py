@@ -7,7 +7,7 @@ import pytest
 import torch
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
-from transformers import AutoModel, AutoModelForMaskedLM
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from probner import ProbnerError
 from probner.corpus import Sentences
@@ -139,3 +139,19 @@ def test_an_encoder_without_its_vocabulary_is_refused(saved_models, tmp_path):
         (tmp_path / name).write_bytes((saved_models / "encoder" / name).read_bytes())
     with pytest.raises(ProbnerError, match="cannot load the encoder"):
         Encoder(str(tmp_path))
+
+
+@pytest.mark.parametrize("kind", ["roberta", "distilbert", "modernbert", "albert", "deberta-v2"])
+def test_other_architectures_fill_blanks_as_they_do_whole(saved_models, tmp_path, kind):
+    tokenizer = AutoTokenizer.from_pretrained(saved_models / "encoder")
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), pad_token_id=0, **sizes)
+    torch.manual_seed(0)
+    whole = AutoModelForMaskedLM.from_config(config).eval()
+    torch.nn.init.normal_(whole.get_output_embeddings().weight, std=0.3)
+    for part in tokenizer, whole:
+        part.save_pretrained(tmp_path)
+    prompter = Prompter(Encoder(str(tmp_path), device="cpu"))
+    (found,) = prompter.distributions(prompter.states([["a", "b", "c", None], ["a", None]]))
+    expected = whole(tokenizer("a [MASK]", return_tensors="pt").input_ids).logits[0, 2]
+    torch.testing.assert_close(found[1].log(), expected.log_softmax(0), atol=0.15, rtol=0)
