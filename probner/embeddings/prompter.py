@@ -15,7 +15,7 @@ from probner.embeddings.cache import cached
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.pieces import flat_pieces, split_words
 from probner.embeddings.pretrained import load_model
-from probner.embeddings.reduction import directions_about
+from probner.embeddings.reduction import cat_lazily, directions_about
 from probner.embeddings.transformer import Transformer
 
 Prompt = Sequence[str | None]  # words, with None for the blank
@@ -79,7 +79,9 @@ class Prompter:
 
     def probabilities(self, states: Tensor, pieces: Sequence[int]) -> Tensor:
         """[M, len(pieces)]"""
-        return torch.cat([chunk[:, list(pieces)] for chunk in self.distributions(states)])
+        return cat_lazily(
+            (chunk[:, list(pieces)] for chunk in self.distributions(states)), len(states)
+        )
 
     def piece_of(self, word: str) -> int | None:
         """The word's id, if the vocabulary has it whole."""

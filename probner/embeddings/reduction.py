@@ -1,6 +1,6 @@
 """Fewer dimensions, and vectors for spans."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
@@ -10,6 +10,20 @@ from probner.corpus.ragged import Ints, ranges
 
 SAMPLE_ROWS = 12_000
 CHUNK_ROWS = 2048
+
+
+def cat_lazily(parts: Iterable[Tensor], rows: int) -> Tensor:
+    """`torch.cat` for parts of `rows` rows in all, each dropped as soon as it is copied.
+
+    Small results that are kept between large steps fragment the heap, by gigabytes.
+    """
+    whole, start = torch.empty(0), 0
+    for part in parts:
+        if not start:
+            whole = part.new_empty(rows, *part.shape[1:])
+        whole[start : start + len(part)] = part
+        start += len(part)
+    return whole
 
 
 def principal_components(
@@ -32,8 +46,9 @@ def principal_components(
 
 def directions_about(vectors: Tensor) -> Callable[[Tensor], Tensor]:
     """A function that gives rows' float32 directions from the mean of vectors [N, H]."""
-    sums = [chunk.float().sum(0) for chunk in vectors.split(CHUNK_ROWS)]
-    centre = torch.stack(sums).sum(0) / len(vectors)
+    chunks = vectors.split(CHUNK_ROWS)
+    sums = cat_lazily((chunk.float().sum(0, keepdim=True) for chunk in chunks), len(chunks))
+    centre = sums.sum(0) / len(vectors)
     return lambda rows: normalize(rows.float() - centre)
 
 

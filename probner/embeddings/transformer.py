@@ -35,13 +35,13 @@ class Transformer:
 
     def __init__(self, model: Any, tokenizer: Any, lower: "Transformer | None" = None) -> None:
         self.model, self.tokenizer = model, tokenizer
-        self.fingerprint = fingerprint(model, tokenizer)
         self._running = Lock()
         self._layers: list[QuantisedLayer] = []
         if lower is not None:
             weights = dict(lower.model.base_model.named_parameters())
             for name, weight in model.base_model.named_parameters():
                 weight.data = weights.get(name, weight).data
+        self.fingerprint = fingerprint(model, tokenizer)
         config = model.config
         is_bert = config.model_type == "bert" and config.hidden_act == "gelu"
         if is_bert and multiplies_bytes(model.device):

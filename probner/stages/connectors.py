@@ -7,7 +7,7 @@ from torch import Tensor
 from probner.corpus import Sentences, Spans
 from probner.corpus.casing import has_capital, word_flags
 from probner.corpus.ragged import owners, ranges
-from probner.embeddings.reduction import CHUNK_ROWS, principal_components, range_means
+from probner.embeddings.reduction import CHUNK_ROWS, cat_lazily, principal_components, range_means
 from probner.stages.fitting import either, sharpened
 
 LONGEST_GAP = 3
@@ -59,11 +59,12 @@ def join_connectors(
 def _neighbour_likeness(vectors: Tensor) -> Tensor:
     """[N] each word's cosine with the one before, in standard deviations."""
     spread, centre = torch.std_mean(vectors[:: len(vectors) // 20_000 + 1].float(), 0)
-    cosines = []
-    for start in range(0, len(vectors) - 1, CHUNK_ROWS):
-        chunk = (vectors[start : start + CHUNK_ROWS + 1].float() - centre) / (spread + 1e-6)
-        cosines.append(torch.cosine_similarity(chunk[1:], chunk[:-1]))
-    likeness = torch.cat(cosines)
+    chunks = (
+        (vectors[start : start + CHUNK_ROWS + 1].float() - centre) / (spread + 1e-6)
+        for start in range(0, len(vectors) - 1, CHUNK_ROWS)
+    )
+    cosines = (torch.cosine_similarity(chunk[1:], chunk[:-1]) for chunk in chunks)
+    likeness = cat_lazily(cosines, len(vectors) - 1)
     return torch.cat([torch.zeros(1), (likeness - likeness.mean()) / likeness.std()])
 
 

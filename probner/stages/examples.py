@@ -10,7 +10,7 @@ from probner.corpus import Sentences, Spans
 from probner.corpus.ragged import owners
 from probner.corpus.segmentation import split, to_sentences
 from probner.embeddings.encoder import Encoder
-from probner.embeddings.reduction import CHUNK_ROWS, directions_about, range_means
+from probner.embeddings.reduction import CHUNK_ROWS, cat_lazily, directions_about, range_means
 from probner.language import EntityType, Language
 from probner.stages.mentions import Mentions, normalised
 
@@ -76,7 +76,9 @@ def guided_hints(
     guided = labels.unique()
     centroids = unit(torch.stack([anchors[labels == label].mean(0) for label in guided]))
     hints = hints.clone()
-    cosines = torch.cat([directions(chunk) @ centroids.T for chunk in means.split(CHUNK_ROWS)])
+    cosines = cat_lazily(
+        (directions(chunk) @ centroids.T for chunk in means.split(CHUNK_ROWS)), len(means)
+    )
     hints[:, guided] *= (SHARPNESS * (cosines - NEUTRAL)).exp()
 
     known = {" ".join(words).lower(): label for label, words in examples}

@@ -14,6 +14,7 @@ from probner.corpus import Sentences
 from probner.embeddings.cache import cached
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.prompter import Prompter
+from probner.embeddings.reduction import cat_lazily
 from probner.embeddings.static import distil_vectors, names_vectors, read_vectors
 
 WORDS, VECTORS = ["the", "köln", "0"], np.array([[0.5, -1], [2, 0.25], [1, 1]], np.float32)
@@ -66,6 +67,11 @@ def test_piece_vectors_are_scaled_sums(encoder):
         ids = encoder.tokenizer(word, add_special_tokens=False).input_ids
         expected = table.vectors[ids].sum(0, dtype=float) / len(ids) ** 0.5
         np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_parts_are_joined_as_they_come():
+    whole = torch.arange(14).view(7, 2)
+    assert torch.equal(cat_lazily(iter(whole.split(3)), 7), whole)
 
 
 def test_the_cache_is_bounded_and_survives_damage(tmp_path, monkeypatch):
