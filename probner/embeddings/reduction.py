@@ -44,10 +44,12 @@ def principal_components(
     return components
 
 
-def directions_about(vectors: Tensor) -> Callable[[Tensor], Tensor]:
-    """A function that gives rows' float32 directions from the mean of vectors [N, H]."""
+def directions_about(
+    vectors: Tensor, widened: Callable[[Tensor], Tensor] = Tensor.float
+) -> Callable[[Tensor], Tensor]:
+    """A function that gives rows' float32 directions from the mean of `widened(vectors)` [N, H]."""
     chunks = vectors.split(CHUNK_ROWS)
-    sums = cat_lazily((chunk.float().sum(0, keepdim=True) for chunk in chunks), len(chunks))
+    sums = cat_lazily((widened(chunk).sum(0, keepdim=True) for chunk in chunks), len(chunks))
     centre = sums.sum(0) / len(vectors)
     return lambda rows: normalize(rows.float() - centre)
 

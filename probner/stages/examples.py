@@ -68,17 +68,16 @@ def guided_hints(
         mentions.spans.starts, mentions.spans.ends, hints.argmax(1).numpy(), mentions.spans.scores
     )
     made, spans, _ = substituted(examples, mentions.sentences, guessed[hinted], seed)
-    means = mentions.means()
+    rows = torch.arange(len(mentions))
     anchors = range_means(encoder.encode(made).flatten(1), spans.starts, spans.ends)
-    directions, unit = directions_about(means), torch.nn.functional.normalize
+    directions, unit = directions_about(rows, mentions.means), torch.nn.functional.normalize
     anchors = directions(anchors.float().unflatten(0, (-1, CONTEXTS)).mean(1))
     labels = torch.tensor([label for label, _ in examples])
     guided = labels.unique()
     centroids = unit(torch.stack([anchors[labels == label].mean(0) for label in guided]))
     hints = hints.clone()
-    cosines = cat_lazily(
-        (directions(chunk) @ centroids.T for chunk in means.split(CHUNK_ROWS)), len(means)
-    )
+    chunks = map(mentions.means, rows.split(CHUNK_ROWS))
+    cosines = cat_lazily((directions(chunk) @ centroids.T for chunk in chunks), len(rows))
     hints[:, guided] *= (SHARPNESS * (cosines - NEUTRAL)).exp()
 
     known = {" ".join(words).lower(): label for label, words in examples}

@@ -1,5 +1,6 @@
 """The candidates that are typed, and the encoded text that they stand in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,19 +57,24 @@ class Mentions:
         """[M]"""
         return self.sentences.documents[owners(self.sentences.bounds)[self.spans.starts]]
 
-    def means(self) -> Tensor:
-        """[M, layers * H] the mean of each candidate's words."""
-        return range_means(self.vectors.flatten(1), self.spans.starts, self.spans.ends)
+    def means(self, rows: Tensor) -> Tensor:
+        """[R] -> [R, layers * H] the mean of each of those candidates' words."""
+        spans = self.spans[rows.numpy()]
+        return range_means(self.vectors.flatten(1), spans.starts, spans.ends).float()
+
+    def _sides(self, rows: Tensor) -> Tensor:
+        spans = self.spans[rows.numpy()]
+        return neighbours(self.vectors[:, -1], spans.starts, spans.ends).float()
 
     @cached_property
     def own(self) -> Tensor:
         """[M, at most VIEW_AXES] the directions of the `means`, reduced."""
-        return self._reduced(self.means())
+        return self._reduced(self.means)
 
     @cached_property
     def context(self) -> Tensor:
         """As `own`, for the words on either side."""
-        return self._reduced(neighbours(self.vectors[:, -1], self.spans.starts, self.spans.ends))
+        return self._reduced(self._sides)
 
     def points(self, size: int) -> Tensor:
         """[M, at most `size`] both views together, whitened."""
@@ -90,10 +96,11 @@ class Mentions:
     def _both(self) -> Tensor:
         return torch.cat([self.own, CONTEXT_WEIGHT * self.context], 1)
 
-    def _reduced(self, vectors: Tensor) -> Tensor:
-        """Few candidates get fewer axes."""
-        size = min(VIEW_AXES, max(2, len(self) // 10))
-        return principal_components(vectors, size, directions_about(vectors))
+    def _reduced(self, view: Callable[[Tensor], Tensor]) -> Tensor:
+        """A view is too large to hold whole. Few candidates get fewer axes."""
+        size, rows = min(VIEW_AXES, max(2, len(self) // 10)), torch.arange(len(self))
+        directions = directions_about(rows, view)
+        return principal_components(rows, size, lambda some: directions(view(some)))
 
 
 def normalised(weights: Tensor) -> Tensor:
