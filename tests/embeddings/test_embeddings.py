@@ -16,6 +16,7 @@ from probner.embeddings.encoder import Encoder
 from probner.embeddings.prompter import Prompter
 from probner.embeddings.reduction import cat_lazily
 from probner.embeddings.static import distil_vectors, names_vectors, read_vectors
+from probner.hardware import fast_dtype
 
 WORDS, VECTORS = ["the", "köln", "0"], np.array([[0.5, -1], [2, 0.25], [1, 1]], np.float32)
 
@@ -57,8 +58,10 @@ def test_blanks_get_the_whole_models_predictions(encoder):
     ids = encoder.tokenizer("Curie and", add_special_tokens=False).input_ids
     rest = encoder.tokenizer("left").input_ids
     batch = torch.tensor([[rest[0], *ids, encoder.tokenizer.mask_token_id, *rest[1:]]])
-    expected = AutoModelForMaskedLM.from_pretrained(encoder.name)(batch).logits[0, 1 + len(ids)]
-    torch.testing.assert_close(found[1], expected.softmax(0), rtol=0.1, atol=0)
+    whole = AutoModelForMaskedLM.from_pretrained(encoder.name, dtype=fast_dtype(encoder.device))
+    expected = whole(batch).logits[0, 1 + len(ids)].float().softmax(0)
+    tolerance = 0.05 if prompter.transformer.precision == torch.int8 else 0.02
+    torch.testing.assert_close(found[1], expected, rtol=tolerance, atol=0)
 
 
 def test_piece_vectors_are_scaled_sums(encoder):
