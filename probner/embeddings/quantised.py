@@ -19,8 +19,8 @@ class QuantisedLinear:
     """Several linear layers with one input, side by side."""
 
     def __init__(self, *layers: nn.Linear) -> None:
-        weights = torch.cat([layer.weight.detach() for layer in layers]).float()
-        bias = torch.cat([layer.bias.detach() for layer in layers]).float()
+        weights = torch.cat([layer.weight for layer in layers]).float()
+        bias = torch.cat([layer.bias for layer in layers]).float()
         lowest, highest = weights.aminmax(dim=1)
         self.scales = highest.maximum(-lowest).clamp_min(1e-20) / 127
         codes = weights.div_(self.scales[:, None]).round_()
@@ -30,14 +30,13 @@ class QuantisedLinear:
 
     def __call__(self, rows: Rows) -> tuple[Vectors, Vectors, Vectors]:
         """The products, grid and terms of `probner.kernels.quantised`."""
-        inputs, weights = (
-            (torch.from_numpy(rows[0]), 1.0, 0),
-            (self.packed, self.scales, self.zeros),
-        )
+        codes, grid = rows
+        inputs = torch.from_numpy(codes), 1.0, 0
+        weights = self.packed, self.scales, self.zeros
         products = torch.ops.onednn.qlinear_pointwise(
             *inputs, *weights, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return products.numpy(), rows[1], self.terms
+        return products.numpy(), grid, self.terms
 
 
 class QuantisedLayer:
@@ -51,7 +50,7 @@ class QuantisedLayer:
         self.widen = QuantisedLinear(layer.intermediate.dense)
         self.narrow = QuantisedLinear(layer.output.dense)
         self.norms = [
-            (torch.stack([norm.weight, norm.bias]).detach().float().numpy(), norm.eps)
+            (torch.stack([norm.weight, norm.bias]).float().numpy(), norm.eps)
             for norm in (layer.attention.output.LayerNorm, layer.output.LayerNorm)
         ]
 

@@ -38,10 +38,8 @@ def principal_components(
     sample = sample - centre
     axes = torch.linalg.eigh(sample.T @ sample).eigenvectors.flip(1)[:, : min(size, len(sample))]
     del sample
-    components: Tensor = axes.new_empty(len(vectors), axes.shape[1])
-    for chunk, part in zip(vectors.split(CHUNK_ROWS), components.split(CHUNK_ROWS), strict=True):
-        torch.mm(widened(chunk) - centre, axes, out=part)
-    return components
+    parts = ((widened(chunk) - centre) @ axes for chunk in vectors.split(CHUNK_ROWS))
+    return cat_lazily(parts, len(vectors))
 
 
 def directions_about(
