@@ -19,13 +19,16 @@ class Sequences:
         vectors: [N, D], or a table [V, D] of distinct words with `rows`.
         bounds: [S + 1] sentence boundaries.
         clusters: [N] or [V], each vector's probability of cluster 1, the names. May be 0 or 1.
-        rows: [N] each word's row of `vectors` and `clusters`.
+        rows: [N] each word's row of `vectors`, `clusters` and `evidence`.
+        evidence: [N, K] or [V, K], the probability of each state by sources outside the model.
+            A state of probability 0 is ruled out.
     """
 
     vectors: Tensor
     bounds: Ints
     clusters: Tensor | None = None
     rows: Ints | None = None
+    evidence: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -35,8 +38,10 @@ class Sequences:
         kept, rows = positions, None
         if self.rows is not None:
             kept, rows = np.unique(self.rows[positions], return_inverse=True)
-        clusters = None if self.clusters is None else self.clusters[kept]
-        return Sequences(self.vectors[kept], bounds, clusters, rows)
+        clusters, evidence = (
+            None if table is None else table[kept] for table in (self.clusters, self.evidence)
+        )
+        return Sequences(self.vectors[kept], bounds, clusters, rows, evidence)
 
     @property
     def lengths(self) -> Ints:

@@ -1,6 +1,7 @@
 """The Gaussian hidden Markov model with cluster-embedding emissions (Luo et al., eqs. 1 to 3)."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,14 @@ import torch
 from torch import Tensor
 from torch.distributions import constraints
 
-from probner.corpus.ragged import Ints, bounds_of
+from probner.corpus.ragged import Ints, bounds_of, owners
 from probner.corpus.spans import allowed_moves
 from probner.kernels.autograd import as_array
 from probner.kernels.chain import Chain, forward_backward, viterbi
 from probner.models.base import Model, Values
 from probner.models.chain import HiddenChain
 from probner.models.data import Sequences
-from probner.models.gaussians import Covariance, GaussianPrior, Gaussians
+from probner.models.gaussians import Covariance, Emission, GaussianPrior, Gaussians
 from probner.models.starts import kmeans_memberships
 from probner.seeding import seeded
 
@@ -46,6 +47,11 @@ class GaussianHMM(Model[Sequences]):
         train_clusters: whether to fit that table. Its rows then stay on the simplex, and its
             zeros start slightly above zero.
         prior: a prior on the Gaussians, which also puts a flat Dirichlet on each probability row.
+        gaussian_of_state: the number of the Gaussian that each state emits from. With (0, 1, 1),
+            B and I share one, so they cannot become two kinds of word.
+        anchor: the strength of a conjugate prior centred on the Gaussians that the data's
+            `evidence` implies: each word is also observed this many times in the states that its
+            evidence gives it. This keeps the optimum near the evidence.
     """
 
     states = 3
@@ -57,8 +63,11 @@ class GaussianHMM(Model[Sequences]):
         cluster_embedding: Sequence[Sequence[float]] = CLUSTER_EMBEDDING,
         train_clusters: bool = False,
         prior: GaussianPrior | None = None,
+        gaussian_of_state: Sequence[int] = (0, 1, 2),
+        anchor: float = 0.0,
     ) -> None:
         super().__init__()
+        self.gaussian_of_state, self.anchor = torch.tensor(gaussian_of_state), anchor
         self.gaussians = Gaussians(covariance, temperature, prior)
         self.cluster_embedding = torch.tensor(cluster_embedding, dtype=torch.float64)
         self.train_clusters = train_clusters
@@ -79,6 +88,8 @@ class GaussianHMM(Model[Sequences]):
 
     def observe(self, values: Values, data: Sequences) -> None:
         pyro.sample("words", self.distribution(values, data), obs=data.vectors)
+        if self._is_anchored(data):
+            pyro.factor("anchor", self._anchor_scores(values, data).sum())
 
     def observe_states(self, values: Values, data: Sequences) -> None:
         """The same density, with a site for each position's state, to be enumerated."""
@@ -87,6 +98,10 @@ class GaussianHMM(Model[Sequences]):
         evidence = data.per_word(self.cluster_scores(values, data))
         state = None
         with pyro.plate("sentences", len(data), dim=-1):
+            if self._is_anchored(data):
+                sentence = torch.from_numpy(owners(data.bounds)).to(vectors.device)
+                scores = self._anchor_scores(values, data)
+                pyro.factor("anchor", scores.new_zeros(len(data)).index_add(0, sentence, scores))
             for t in pyro.markov(range(data.lengths.max())):
                 at = torch.from_numpy(np.minimum(data.bounds[:-1] + t, data.bounds[1:] - 1))
                 with pyro.poutine.mask(mask=torch.from_numpy(data.lengths > t).to(vectors.device)):  # type: ignore[call-overload]
@@ -96,7 +111,7 @@ class GaussianHMM(Model[Sequences]):
                         dist.Categorical(logits=logits),
                         infer={"enumerate": "parallel"},
                     )
-                    pyro.sample(f"word_{t}", self.gaussians.given(values, state), obs=vectors[at])
+                    pyro.sample(f"word_{t}", self._emission(values, state), obs=vectors[at])
                     pyro.factor(f"cluster_{t}", evidence[at, state])
 
     def read_states(self, sampled: Mapping[str, Tensor], data: Sequences) -> Ints:
@@ -112,18 +127,36 @@ class GaussianHMM(Model[Sequences]):
         return table[0], table[1:]
 
     def cluster_scores(self, values: Values, data: Sequences) -> Tensor:
-        """log p(v | z) [V, K], averaged over each word's uncertain cluster."""
+        """log p(v | z) [V, K], averaged over each word's uncertain cluster, plus any evidence."""
+        scores = data.vectors.new_zeros(len(data.vectors), self.states)
+        if data.evidence is not None:
+            scores = data.evidence.to(scores).log().clamp_min(FORBIDDEN)
         if data.clusters is None:
-            return data.vectors.new_zeros(len(data.vectors), self.states)
+            return scores
         table = values.get("cluster_embedding", self.cluster_embedding).to(data.vectors)
         mixed = torch.lerp(table[0], table[1], data.clusters[:, None].to(table))
-        return mixed.clamp_min(TINY).log()
+        return scores + mixed.clamp_min(TINY).log()
 
     def emission_scores(self, values: Values, data: Sequences) -> Tensor:
         """[V, K]"""
-        return self.gaussians.log_densities(values, data.vectors) + self.cluster_scores(
-            values, data
-        )
+        return self._log_densities(values, data.vectors) + self.cluster_scores(values, data)
+
+    def _log_densities(self, values: Values, vectors: Tensor) -> Tensor:
+        """Vectors [V, D] -> tempered log-densities [V, K] under each state's Gaussian."""
+        densities = self.gaussians.log_densities(values, vectors)
+        return densities.index_select(1, self.gaussian_of_state.to(vectors.device))
+
+    def _emission(self, values: Values, states: Tensor) -> Emission:
+        return self.gaussians.given(values, self.gaussian_of_state.to(states.device)[states])
+
+    def _is_anchored(self, data: Sequences) -> bool:
+        return self.anchor > 0 and data.evidence is not None
+
+    def _anchor_scores(self, values: Values, data: Sequences) -> Tensor:
+        """[N] each word's term in the anchoring prior."""
+        assert data.evidence is not None
+        densities = self._log_densities(values, data.vectors)
+        return self.anchor * data.per_word((data.evidence.to(densities) * densities).sum(1))
 
     def distribution(self, values: Values, data: Sequences) -> HiddenChain:
         """The distribution of vectors for sentences with the lengths and clusters of `data`."""
@@ -131,8 +164,8 @@ class GaussianHMM(Model[Sequences]):
         return HiddenChain(
             *self.log_moves(values),
             data.bounds,
-            lambda vectors: data.per_word(self.gaussians.log_densities(values, vectors) + clusters),
-            lambda states: self.gaussians.given(values, states).sample(),
+            lambda vectors: data.per_word(self._log_densities(values, vectors) + clusters),
+            lambda states: self._emission(values, states).sample(),
             data.vectors.shape,
         )
 
@@ -159,8 +192,8 @@ class GaussianHMM(Model[Sequences]):
             return Sequences(chain.emit(states), blank.bounds), states.cpu().numpy()
 
     def initial_values(self, data: Sequences, seed: int) -> Values:
-        """Estimates from the clusters alone, or from k-means where the data has none."""
-        if data.clusters is None:
+        """Estimates from the clusters and evidence alone, or from k-means without either."""
+        if data.clusters is None and data.evidence is None:
             guess = kmeans_memberships(data.vectors, self.states, seed).clamp_min(1e-3).log()
         else:
             guess = self.cluster_scores({}, data)
@@ -174,11 +207,22 @@ class GaussianHMM(Model[Sequences]):
 
     def expect(self, data: Sequences) -> tuple[float, Counts]:
         """The E-step: the log-likelihood, and the expected counts."""
-        return _count(self.chain(data), data)
+        log_likelihood, counts = _count(self.chain(data), data)
+        if self._is_anchored(data):
+            log_likelihood += float(self._anchor_scores(self.values, data).double().sum())
+        return log_likelihood, counts
 
     def maximise(self, data: Sequences, counts: Counts) -> Values:
         """The M-step."""
-        values = self.gaussians.estimate(data.observations, counts.weights, self.values)
+        weights = counts.weights
+        if data.evidence is not None and self.anchor:
+            anchors = data.per_vector(as_array(data.per_word(data.evidence)))
+            weights = (weights + self.anchor * anchors) / (1 + self.anchor)
+        sharing = torch.nn.functional.one_hot(self.gaussian_of_state).to(weights)
+        # Data that is seen 1 + anchor times is data at a temperature that much lower.
+        repeats = 1 + self.anchor * self._is_anchored(data)
+        gaussians = replace(self.gaussians, temperature=self.gaussians.temperature / repeats)
+        values = gaussians.estimate(data.observations, weights @ sharing, self.values)
         values |= self.move_values(counts.moves)
         if "cluster_embedding" in self.values and data.clusters is not None:
             table, names = (

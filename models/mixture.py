@@ -1,6 +1,7 @@
 """A Gaussian mixture over mentions."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pyro
 import pyro.distributions as dist
@@ -33,6 +34,8 @@ class GaussianMixture(Model[Points]):
         covariance: full, tied or diagonal.
         temperature: divides the Gaussian log-density.
         gaussian_prior: over the means and covariances.
+        anchor: the strength of a conjugate prior centred on the Gaussians that the points' `hints`
+            imply: each point is also observed this many times in the components of its hints.
     """
 
     def __init__(
@@ -42,8 +45,10 @@ class GaussianMixture(Model[Points]):
         covariance: Covariance = "tied",
         temperature: float = 1.0,
         gaussian_prior: GaussianPrior | None = None,
+        anchor: float = 0.0,
     ) -> None:
         super().__init__()
+        self.anchor = anchor
         self.components, self.prior = components, prior or SymmetricDirichlet()
         self.gaussians = Gaussians(covariance, temperature, gaussian_prior)
 
@@ -61,6 +66,8 @@ class GaussianMixture(Model[Points]):
         with pyro.plate("points", len(data), dim=-1):
             mixture = dist.MixtureSameFamily(weights, self.gaussians.given(values, every))
             pyro.sample("vectors", mixture, obs=data.vectors)
+            if self._is_anchored(data):
+                pyro.factor("anchor", self._anchor_scores(values, data))
 
     def observe_states(self, values: Values, data: Points) -> None:
         """The same density, with a site for each point's component, to be enumerated."""
@@ -70,6 +77,17 @@ class GaussianMixture(Model[Points]):
         with pyro.plate("points", len(data), dim=-1):
             component = pyro.sample("component", weights, infer={"enumerate": "parallel"})
             pyro.sample("vectors", self.gaussians.given(values, component), obs=data.vectors)
+            if self._is_anchored(data):
+                pyro.factor("anchor", self._anchor_scores(values, data))
+
+    def _is_anchored(self, data: Points) -> bool:
+        return self.anchor > 0 and data.hints is not None
+
+    def _anchor_scores(self, values: Values, data: Points) -> Tensor:
+        """[M] each point's term in the anchoring prior."""
+        assert data.hints is not None
+        densities = self.gaussians.log_densities(values, data.vectors)
+        return self.anchor * (data.hints.to(densities) * densities).sum(1)
 
     def read_states(self, sampled: Mapping[str, Tensor], data: Points) -> Ints:
         return sampled["component"].cpu().numpy()
@@ -104,7 +122,10 @@ class GaussianMixture(Model[Points]):
     def expect(self, data: Points) -> tuple[float, Tensor]:
         """The E-step: the log-likelihood, and the memberships [M, K]."""
         joint = self._joint(data)
-        return float(joint.logsumexp(1).double().sum()), joint.softmax(1)
+        scores = joint.logsumexp(1)
+        if self._is_anchored(data):
+            scores = scores + self._anchor_scores(self.values, data)
+        return float(scores.double().sum()), joint.softmax(1)
 
     def maximise(self, data: Points, counts: Tensor) -> Values:
         """The M-step."""
@@ -113,5 +134,9 @@ class GaussianMixture(Model[Points]):
                 f"EM needs a closed-form update, and {type(self.prior).__name__} has no "
                 "`maximise` method: use svi or enumeration"
             )
-        values = self.gaussians.estimate(data.observations, counts, self.values)
+        gaussians, weights = self.gaussians, counts
+        if data.hints is not None and self.anchor:
+            weights = (counts + self.anchor * data.hints.to(counts)) / (1 + self.anchor)
+            gaussians = replace(gaussians, temperature=gaussians.temperature / (1 + self.anchor))
+        values = gaussians.estimate(data.observations, weights, self.values)
         return values | self.prior.maximise(counts.sum(0), self.values)

@@ -47,7 +47,7 @@ def check_length(text: str) -> None:
         )
 
 
-def split(text: str, language: str) -> Tokens:
+def split(text: str, language: str, at_hyphens: bool = False) -> Tokens:
     """The words and sentences of a text. A line break in wrapped prose is only a space."""
     check_length(text)
     starts, ends = _word_edges(text)
@@ -81,9 +81,9 @@ def _sentence_starts(text: str, language: str) -> list[int]:
     return starts
 
 
-def tokens_of(document: Document, language: str) -> Tokens:
+def tokens_of(document: Document, language: str, at_hyphens: bool = False) -> Tokens:
     """The tokens that a document came with, or else those of `split`."""
-    return document.tokens or split(document.text, language)
+    return document.tokens or split(document.text, language, at_hyphens)
 
 
 def to_sentences(texts: Sequence[str], tokens: Sequence[Tokens]) -> Sentences:

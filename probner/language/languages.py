@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,16 @@ def read_toml(path: Path) -> dict[str, Any]:
             raise ProbnerError(f"this is not valid TOML: {error}") from error
 
 
+def built_in_codes() -> list[str]:
+    """The codes of the languages that come with probner."""
+    return list(_built_in_tables())
+
+
+@cache
+def _built_in_tables() -> dict[str, Any]:
+    return tomllib.loads(BUILT_IN.read_text(encoding="utf-8"))
+
+
 def load_language(choice: "str | PathLike[str] | Language", any_code: bool = False) -> Language:
     """A language by its code, or from a TOML file with one table.
 
@@ -77,7 +88,7 @@ def load_language(choice: "str | PathLike[str] | Language", any_code: bool = Fal
     """
     if isinstance(choice, Language):
         return choice
-    known = tomllib.loads(BUILT_IN.read_text(encoding="utf-8"))
+    known = _built_in_tables()
     if str(choice).lower().endswith(".toml"):
         with located(choice):
             tables = read_toml(Path(choice))

@@ -34,6 +34,8 @@ class Fitted:
         histories: each stage's objective, step by step.
         embeddings: the encoder or vectors that were used.
         stages: each stage's result, for inspection. These are not saved.
+        splits_hyphens: whether "London-Paris" is read as three words. Only a tagger that has
+            learned to join "Rolls-Royce" again can afford that.
     """
 
     tagger: Tagger
@@ -43,6 +45,7 @@ class Fitted:
     histories: dict[str, list[float]]
     embeddings: str | None = None
     stages: dict[str, Any] = field(default_factory=dict, repr=False)
+    splits_hyphens: bool = False
 
 
 def found_types(labels: Sequence[str], sentences: Sentences, spans: Spans) -> list[FoundType]:

@@ -48,7 +48,7 @@ def tag_sentences(tagger: Tagger, sentences: Sentences, merged: list[int] | None
 def tag_batch(fitted: Fitted, documents: list[Document], min_score: float) -> list[Document]:
     """Copies of the documents, with the model's entities in place of any that they had."""
     texts = [document.text for document in documents]
-    tokens = [tokens_of(document, fitted.language) for document in documents]
+    tokens = [tokens_of(document, fitted.language, fitted.splits_hyphens) for document in documents]
     names = [found.name or "" for found in fitted.types]
     spans = tag_sentences(fitted.tagger, to_sentences(texts, tokens), list(map(names.index, names)))
     spans = replace(spans, scores=spans.scores.round(4))
@@ -60,7 +60,7 @@ def tag_batch(fitted: Fitted, documents: list[Document], min_score: float) -> li
 def mention_map(fitted: Fitted, documents: list[Document]) -> list[tuple[Entity, float, float]]:
     """The first entities, each placed in a plane by its log-probability of every label."""
     texts = [document.text for document in documents]
-    tokens = [tokens_of(document, fitted.language) for document in documents]
+    tokens = [tokens_of(document, fitted.language, fitted.splits_hyphens) for document in documents]
     for sentences, _ in to_sentences(texts, tokens).runs(MAP_WORDS):
         chain, names = fitted.tagger.chain(sentences), [found.name or "" for found in fitted.types]
         spans = decode(chain)

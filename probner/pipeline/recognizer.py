@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from probner.corpus import Document
 from probner.corpus.documents import as_documents
 from probner.errors import ProbnerError
-from probner.pipeline import storage
+from probner.pipeline import ready_made, storage
 from probner.pipeline.fitted import EXAMPLES, Fitted, FoundType
 from probner.pipeline.prediction import batches, mention_map, tag_batch
 from probner.pipeline.settings import Settings
@@ -124,8 +124,12 @@ class Recognizer(Settings):
     def load(
         cls, folder: str | PathLike[str], device: str | None = None, embeddings: str | None = None
     ) -> Self:
-        """Read a model, running no code from it. `embeddings` locates an encoder that has moved."""
-        fitted, settings = storage.load(Path(folder), device, embeddings)
+        """Read a model from a folder, or a language's ready-made model by its code, such as "en".
+
+        No code is run from the model. `embeddings` locates an encoder that has moved.
+        """
+        read = ready_made.load if ready_made.is_language_code(folder) else storage.load
+        fitted, settings = read(Path(folder), device, embeddings)
         known = {
             field.name: settings[field.name] for field in fields(cls) if field.name in settings
         }

@@ -22,7 +22,7 @@ from probner.state import State
 from probner.tagging import Tagger
 
 FORMAT = "probner"
-VERSION = 2
+VERSION = 3
 MANIFEST = "model.json"
 WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
 DRAFT = re.compile(rf"\.({WEIGHTS.pattern}|{MANIFEST})\.\w+\.part")
@@ -79,6 +79,7 @@ def to_files(fitted: Fitted, settings: dict[str, Any]) -> dict[str, bytes]:
         "words": fitted.words,
         "types": [asdict(found) for found in fitted.types],
         "histories": fitted.histories,
+        "splits_hyphens": fitted.splits_hyphens,
         "kind": fitted.tagger.kind,
         "tagger": config,
     }
@@ -105,8 +106,10 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
         types = [
             FoundType(**found) for found, _ in zip(manifest["types"], tagger.labels, strict=True)
         ]
-        record = (manifest[key] for key in ("language", "words", "histories", "embeddings"))
-        return Fitted(tagger, types, *record), dict(manifest["settings"])
+        keys = "language", "words", "histories", "embeddings", "splits_hyphens"
+        return Fitted(tagger, types, **{key: manifest[key] for key in keys}), dict(
+            manifest["settings"]
+        )
     except ProbnerError:
         raise
     except (
@@ -132,6 +135,8 @@ def _current(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
         )
     if manifest["version"] < 2 and manifest["kind"] != "identifinder":
         manifest["tagger"]["pools"] = False
+    if manifest["version"] < 3:
+        manifest["splits_hyphens"] = False
     return manifest
 
 

@@ -1,0 +1,10 @@
+"""The reference: our own unlabelled text, and the models that the label-free recipe made of it."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+def model_folder(language: str) -> Path:
+    """English has a model of its own, and the other languages share one."""
+    return FOLDER / "models" / ("english" if language == "en" else "multilingual")
