@@ -1,13 +1,15 @@
 """What the models observe: sentences of vectors, and vectors on their own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from probner.corpus.ragged import Ints, ranges
+from probner.errors import ProbnerError
 from probner.models.moments import Observations
 
 
@@ -71,17 +73,33 @@ class Points:
 
     Attributes:
         vectors: [M, D]
-        hints: [M, K] each point's own prior over components, as the type words give it.
+        hints: [M, K] the probability of each component by sources outside the model, such as the
+            type words. A component of probability 0 is ruled out.
+        documents: [M] the number of each point's document.
+        spellings: [M] a number that points share if they are spelled alike.
+        covariates: [M, C] anything else on which a prior may depend.
     """
 
     vectors: Tensor
     hints: Tensor | None = None
+    documents: Ints | None = None
+    spellings: Ints | None = None
+    covariates: Tensor | None = None
+
+    def __post_init__(self) -> None:
+        for name, column in self._columns().items():
+            if len(column) != len(self):
+                raise ProbnerError(f"{len(self)} points need as many {name}, not {len(column)}")
+
+    def _columns(self) -> dict[str, Any]:
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: column for name, column in columns.items() if column is not None}
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def __getitem__(self, chosen: Ints) -> "Points":
-        return Points(self.vectors[chosen], None if self.hints is None else self.hints[chosen])
+        return Points(**{name: column[chosen] for name, column in self._columns().items()})
 
     @property
     def lengths(self) -> Ints:
