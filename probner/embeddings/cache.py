@@ -2,14 +2,16 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import platformdirs
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
 from torch import Tensor
 
 from probner.errors import ProbnerError
@@ -27,17 +29,27 @@ def cached(key: Iterable[str | np.ndarray], compute: Callable[[], Tensor]) -> Te
         )
     root = Path(os.environ.get("PROBNER_CACHE") or platformdirs.user_cache_dir("probner"))
     path, limit = root / "outputs" / f"{digest.hexdigest()}.vectors", _limit()
-    with suppress(OSError, SafetensorError, KeyError):
+    with suppress(OSError, SafetensorError):
         os.utime(path)
-        return load_file(path)["vectors"]
+        with safe_open(path, "pt") as entry:
+            vectors: Tensor = entry.get_tensor("vectors")
+            if entry.metadata() == _checksum(path, vectors):
+                return vectors
     vectors = compute()
     if vectors.nbytes <= limit:
         with suppress(OSError, SafetensorError):
             path.parent.mkdir(0o700, parents=True, exist_ok=True)  # vectors reveal their text
             _shrink(path.parent, limit - vectors.nbytes)
             with replacing(path) as draft:
-                save_file({"vectors": vectors}, draft)
+                save_file({"vectors": vectors}, draft, _checksum(path, vectors))
     return vectors
+
+
+def _checksum(path: Path, vectors: Tensor) -> dict[str, str]:
+    """Metadata that changes with an entry's key, number type, shape or any of its bytes."""
+    description = f"{path.name} {vectors.dtype} {list(vectors.shape)}".encode()
+    content = vectors.cpu().flatten().view(torch.uint8).numpy().data
+    return {"crc32": str(zlib.crc32(content, zlib.crc32(description)))}
 
 
 def _limit() -> float:

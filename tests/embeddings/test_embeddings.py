@@ -92,6 +92,9 @@ def test_the_cache_is_bounded_and_survives_damage(tmp_path, monkeypatch):
     for path in tmp_path.rglob("*.vectors"):
         path.write_bytes(b"damaged")
     assert get("b")[0] == ord("b")
+    for path in tmp_path.rglob("*.vectors"):  # damage that keeps the size
+        path.write_bytes(path.read_bytes()[:-1] + b"\0")
+    assert get("b")[-1] == ord("b")
 
 
 @pytest.mark.parametrize("suffix", ["", ".gz"])
