@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from probner.corpus import Sentences
 from probner.corpus.ragged import Ints, bounds_of, ranges
 from probner.embeddings.cache import cached
 from probner.embeddings.pieces import flat_pieces
-from probner.embeddings.pretrained import load_config, load_model, load_tokenizer
+from probner.embeddings.pretrained import load_config, load_model, load_tokenizer, resolve_revision
 from probner.embeddings.reduction import principal_components
 from probner.embeddings.tables import PieceVectors
 from probner.embeddings.transformer import Transformer
@@ -37,14 +37,20 @@ class Encoder:
     Args:
         name: on the Hugging Face hub, or a folder.
         layers: the hidden states to return, counted from 1.
+        revision: a commit, tag or branch on the hub. A built-in encoder has a pinned one.
     """
 
     def __init__(
-        self, name: str, layers: Sequence[int] | None = None, device: str | None = None
+        self,
+        name: str,
+        layers: Sequence[int] | None = None,
+        device: str | None = None,
+        revision: str | None = None,
     ) -> None:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        self.device, self.tokenizer = resolve_device(device), load_tokenizer(self.name)
-        config = load_config(self.name)
+        self.device, self.revision = resolve_device(device), resolve_revision(self.name, revision)
+        self.tokenizer = load_tokenizer(self.name, self.revision)
+        config = load_config(self.name, self.revision)
         default = sorted(
             {max(1, round(share * config.num_hidden_layers)) for share in LAYER_DEPTHS}
         )
@@ -52,13 +58,19 @@ class Encoder:
         self.size: int = config.hidden_size
         self.longest_window = min(LONGEST_WINDOW, config.max_position_embeddings - 4)
         config.num_hidden_layers = max(self.layers)
-        model = load_model(transformers.AutoModel, self.name, self.device, config=config)
+        model = load_model(
+            transformers.AutoModel, self.name, self.device, self.revision, config=config
+        )
         self.transformer = Transformer(model, self.tokenizer)
         self.fingerprint = self.transformer.fingerprint
 
     def __deepcopy__(self, memo: object) -> Self:
         """Nothing changes an encoder, so scikit-learn's clones may share one."""
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle names the encoder, as a saved model does, and unpickling loads it again."""
+        return self.from_state, (self.state(), str(self.device))
 
     def encode(self, sentences: Sentences, cache: bool = False) -> Tensor:
         """Returns bfloat16 [N, layers, size] on the CPU, by way of the disk cache if asked."""
@@ -110,14 +122,14 @@ class Encoder:
         return PieceVectors(self.tokenizer.backend_tokenizer, vectors)
 
     def state(self) -> State:
-        return State(
-            {"name": self.name, "layers": self.layers, "fingerprint": self.fingerprint}, {}
-        )
+        keys = "name", "revision", "layers", "fingerprint"
+        return State({key: getattr(self, key) for key in keys}, {})
 
     @classmethod
     def from_state(cls, state: State, device: str | None = None) -> Self:
-        encoder = cls(state.config["name"], state.config["layers"], device)
-        if encoder.fingerprint != state.config["fingerprint"]:
+        config = state.config
+        encoder = cls(config["name"], config["layers"], device, config.get("revision"))
+        if encoder.fingerprint != config["fingerprint"]:
             raise ProbnerError(
                 f"the encoder {encoder.name} is not the one that this model was fitted with: "
                 "point --embeddings at the original, or fit again"

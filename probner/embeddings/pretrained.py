@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,14 +10,34 @@ from typing import Any
 
 import torch
 import transformers
+from transformers.utils.hub import cached_file
 
 from probner.errors import ProbnerError
 from probner.hardware import fast_dtype
 from probner.progress import log
 
+# The commits that the built-in encoders are loaded at, so that a change upstream strands no model.
+PINNED_REVISIONS = {
+    "google-bert/bert-base-cased": "cd5ef92a9fb2f889e972770a36d4ed042daf221e",
+    "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",
+    "google-bert/bert-base-multilingual-cased": "3f076fdb1ab68d5b2880cb87a0886f315b8146f8",
+    "google-bert/bert-base-multilingual-uncased": "7cbf9a625e29989f6b9c6c2fa68234c304f7e38f",
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+}
+LFS_POINTER = b"version https://git-lfs"
 
-def load_tokenizer(name: str) -> Any:
-    tokenizer = _load(_whole_tokenizer, name)
+
+def resolve_revision(name: str, revision: str | None = None) -> str | None:
+    """The commit to load: that of `revision`, the pinned one, or the hub's. A folder has none."""
+    if _is_folder(name):
+        return None
+    config = _load(cached_file, name, revision, filename="config.json")
+    return Path(config).parent.name  # the hub's cache has a folder for each commit
+
+
+def load_tokenizer(name: str, revision: str | None = None) -> Any:
+    tokenizer = _load(_whole_tokenizer, name, revision)
     special = tokenizer.mask_token_id, tokenizer.cls_token_id, tokenizer.sep_token_id
     if None in special or not tokenizer.is_fast:
         raise ProbnerError(f"{name} is not a masked language model: choose one such as BERT")
@@ -27,15 +48,16 @@ def load_tokenizer(name: str) -> Any:
     return tokenizer
 
 
-def load_config(name: str) -> Any:
-    return _load(transformers.AutoConfig.from_pretrained, name)
+def load_config(name: str, revision: str | None = None) -> Any:
+    return _load(transformers.AutoConfig.from_pretrained, name, revision)
 
 
-def load_model(loader: Any, name: str, device: torch.device, **options: Any) -> Any:
+def load_model(
+    loader: Any, name: str, device: torch.device, revision: str | None = None, **options: Any
+) -> Any:
     """The model on `device`. Only the pooler, which nothing uses, may lack weights."""
-    model, report = _load(
-        loader.from_pretrained, name, dtype=fast_dtype(device), output_loading_info=True, **options
-    )
+    options |= {"dtype": fast_dtype(device), "output_loading_info": True}
+    model, report = _load(loader.from_pretrained, name, revision, **options)
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ProbnerError(
             f"{name} has no weights for {missing[0]}: choose a masked language model with its head"
@@ -64,21 +86,39 @@ def _whole_tokenizer(name: str, **options: Any) -> Any:
     return tokenizer
 
 
-def _load(load: Callable[..., Any], name: str, **options: Any) -> Any:
+def _is_folder(name: str) -> bool:
+    return Path(name).is_absolute() or Path(name).is_dir()
+
+
+def _load(load: Callable[..., Any], name: str, revision: str | None, **options: Any) -> Any:
     """Use the network only for what is not on disk, and never run a model's own code."""
-    with _quiet(), suppress(OSError, ValueError):
-        return load(name, local_files_only=True, trust_remote_code=False, **options)
-    is_folder = Path(name).is_absolute() or Path(name).is_dir()
+    options |= {"revision": revision or PINNED_REVISIONS.get(name), "trust_remote_code": False}
     try:
+        with _quiet(), suppress(*() if _is_folder(name) else (OSError, ValueError)):
+            return load(name, local_files_only=True, **options)
         log.info("Fetching %s", name)
         with _quiet(progress=log.isEnabledFor(logging.INFO)):
-            return load(name, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
-        raise ProbnerError(
-            f"cannot load the encoder in {name}: restore that folder, or set --embeddings"
-            if is_folder
-            else f"cannot load the encoder {name}: check its name, and connect once to download it"
-        ) from error
+            return load(name, **options)
+    except Exception as error:  # tokenizers raises the base class itself
+        raise ProbnerError(f"cannot load the encoder {name}: {_remedy(name, error)}") from error
+
+
+def _remedy(name: str, error: Exception) -> str:
+    """What the user can do about an encoder that did not load."""
+    message = " ".join(str(error).split())
+    if isinstance(error, ImportError) or re.search(
+        r"pip install|need to have .* installed", message
+    ):
+        return f"it needs a package that is not installed ({message:.300})"
+    if not _is_folder(name):
+        if isinstance(error.__cause__, PermissionError):
+            return "its cache is not writable, so set HF_HOME to a folder that is"
+        return "check its name, and connect once to download it"
+    for path in sorted(filter(Path.is_file, Path(name).glob("*"))):
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(len(LFS_POINTER)) == LFS_POINTER:
+                return f"{path.name} is only a Git LFS pointer, so run `git lfs pull` there"
+    return "restore that folder, or set --embeddings"
 
 
 @contextmanager

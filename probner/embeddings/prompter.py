@@ -28,7 +28,9 @@ class Prompter:
 
     def __init__(self, encoder: Encoder) -> None:
         self.tokenizer, self.device = encoder.tokenizer, encoder.device
-        model = load_model(transformers.AutoModelForMaskedLM, encoder.name, self.device)
+        model = load_model(
+            transformers.AutoModelForMaskedLM, encoder.name, self.device, encoder.revision
+        )
         self.transformer = Transformer(model, self.tokenizer, encoder.transformer)
         self.decoder = model.get_output_embeddings()
 
