@@ -4,6 +4,7 @@ Transitions arrive as [1, K, K] when shared and [V, K, K] otherwise.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -20,8 +21,11 @@ SAFE_RANGE = 1e100
 
 def compiled(function: Function, fastmath: bool = False) -> Function:
     """Compile on first use, keep the machine code between runs, and release the GIL."""
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
-    return cast(Function, jit(function))
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)
+    dispatcher: Any = jit(function)
+    with suppress(RuntimeError):  # no folder is writable, so each run compiles afresh
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 @compiled
