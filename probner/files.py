@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from io import TextIOWrapper
 from pathlib import Path
 from typing import IO
@@ -50,6 +50,32 @@ def open_text(path: Path) -> Iterator[IO[str]]:
             yield stack.enter_context(TextIOWrapper(raw, encoding, newline=""))
         except UnicodeDecodeError as error:
             raise ProbnerError("the file mixes encodings: save it again as UTF-8") from error
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse, before any long work, a folder in which no file can be made. It need not exist."""
+    nearest = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
+    if not nearest.is_dir():
+        raise ProbnerError(f"{nearest} is a file, so {folder} cannot be made: choose another path")
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise ProbnerError(
+            f"cannot write in {nearest} ({error.strerror}): choose another path"
+        ) from error
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait until nobody else holds the lock file `path`, and remove it afterwards."""
+    from filelock import FileLock
+
+    with FileLock(path):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # filelock's waiters notice the removal and start again
+                path.unlink()
 
 
 @contextmanager

@@ -5,7 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Model = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+Model = Annotated[
+    Path,
+    Argument(
+        metavar="MODEL",
+        help="A model folder, or a language code such as en for its ready-made model.",
+    ),
+]
 Corpus = Annotated[
     list[Path],
     Argument(help='Text, JSON Lines, CSV, TSV or CoNLL files, or folders; "-" is standard input.'),

@@ -122,6 +122,7 @@ def types(
 ) -> None:
     """List a model's types; or rename, merge or drop some, without a refit."""
     from probner import Recognizer
+    from probner.pipeline.ready_made import is_language_code
 
     names: dict[str, str | None] = dict.fromkeys(drop or [])
     for change in [*(rename or []), *(merge or [])]:
@@ -129,6 +130,8 @@ def types(
         if not equals:
             raise ProbnerError(f"{change!r} has no new name: write OLD=NEW, or A,B=NEW")
         names |= {name.strip(): new.strip() for name in old.split(",")}
+    if names and output is None and is_language_code(model):
+        raise ProbnerError(f"the ready-made model {model} cannot be changed: write a copy with -o")
     recognizer = Recognizer.load(model, "cpu", embeddings)
     if names or output:
         recognizer.relabel(names).save(output or model)
@@ -137,12 +140,15 @@ def types(
 
 def _checked_inputs(inputs: list[Path], output: Path | None) -> list[Path]:
     """The input files, once it is certain that the output replaces none of them, nor a model."""
+    from probner.files import check_writable
     from probner.formats.reading import list_files
     from probner.pipeline.storage import is_model_file
 
     files = list_files(inputs)
     if output is not None and output.is_dir():
         raise ProbnerError(f"{output} is a folder: give -o the name of a file")
+    if output is not None and (output.is_file() or not output.exists()):
+        check_writable(output.resolve().parent)
     if output is not None and output.is_file():
         if any(path.exists() and output.samefile(path) for path in files):
             raise ProbnerError(f"{output} is also an input: choose another output")

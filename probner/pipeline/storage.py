@@ -1,7 +1,7 @@
 """A model as a folder: `model.json`, and the safetensors file that it names.
 
 The weights' file is named after its contents and written first. Replacing `model.json` then
-switches from the old model to the new in one step.
+switches from the old model to the new in one step. Saves to one folder take turns.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ import numpy as np
 import safetensors.numpy
 
 from probner.errors import ProbnerError
-from probner.files import replacing
+from probner.files import check_writable, locked, replacing
 from probner.pipeline.fitted import Fitted, FoundType
 from probner.state import State
 from probner.tagging import Tagger
@@ -24,32 +24,41 @@ from probner.tagging import Tagger
 FORMAT = "probner"
 VERSION = 3
 MANIFEST = "model.json"
+LOCK = ".model.lock"
 WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
 DRAFT = re.compile(rf"\.({WEIGHTS.pattern}|{MANIFEST})\.\w+\.part")
 
 
 def check_target(folder: Path) -> None:
-    """Refuse a path that holds anything but a model, or the remains of an unfinished save."""
-    if not folder.exists():
-        nearest = next(parent for parent in folder.resolve().parents if parent.exists())
-        if not nearest.is_dir():
-            raise ProbnerError(
-                f"{nearest} is a file, so {folder} cannot be made: choose another path"
-            )
-        return
+    """Refuse a path that is not writable, or holds anything but a model or an unfinished save."""
+    if folder.exists() and not _may_be_replaced(folder):
+        raise ProbnerError(f"{folder} exists and is not a probner model: choose another path")
+    check_writable(folder)
+
+
+def _may_be_replaced(folder: Path) -> bool:
     if folder.is_dir() and all(_is_own(path) for path in folder.iterdir()):
-        return
+        return True
     with suppress(OSError, ValueError, AttributeError):
-        if json.loads((folder / MANIFEST).read_bytes()).get("format") == FORMAT:
-            return
-    raise ProbnerError(f"{folder} exists and is not a probner model: choose another path")
+        return bool(json.loads((folder / MANIFEST).read_bytes()).get("format") == FORMAT)
+    return False
 
 
 def save(folder: Path, fitted: Fitted, settings: dict[str, Any]) -> None:
     check_target(folder)
-    files = to_files(fitted, settings)
+    files, is_new = to_files(fitted, settings), not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(folder / LOCK):
+            _replace_files(folder, files)
+    except OSError:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+        raise
+
+
+def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
     absent = [name for name in files if not (folder / name).exists()]
-    is_new = not folder.exists()
     try:
         for name, content in files.items():
             with replacing(folder / name) as draft:
@@ -57,11 +66,9 @@ def save(folder: Path, fitted: Fitted, settings: dict[str, Any]) -> None:
     except OSError:
         for name in absent:
             (folder / name).unlink(missing_ok=True)
-        if is_new and folder.exists():
-            folder.rmdir()
         raise
     for path in folder.iterdir():
-        if _is_own(path) and path.name not in files:
+        if _is_own(path) and path.name not in {*files, LOCK}:
             path.unlink()
 
 
@@ -91,16 +98,11 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
     if not (folder / MANIFEST).is_file():
         raise ProbnerError(f"{folder} is not a probner model: make one with `probner fit`")
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT or not WEIGHTS.fullmatch(
-            _current(manifest, folder)["weights"]
-        ):
-            raise ValueError("its manifest is not probner's")
-        weights = (folder / manifest["weights"]).read_bytes()
-        if _weights_name(weights) != manifest["weights"]:
-            raise ValueError("its weights have changed")
-        if embeddings and "encoder" in manifest["tagger"]:
-            manifest["tagger"]["encoder"]["name"] = manifest["embeddings"] = embeddings
+        manifest, weights = _read_files(folder)
+        encoder = manifest["tagger"].get("encoder")
+        if embeddings and encoder and embeddings != encoder["name"]:
+            encoder |= {"name": embeddings, "revision": None}
+            manifest["embeddings"] = embeddings
         state = State(manifest["tagger"], safetensors.numpy.load(weights))
         tagger = _tagger_class(manifest["kind"]).from_state(state, device)
         types = [
@@ -126,6 +128,25 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
         ) from error
 
 
+def _read_files(folder: Path) -> tuple[dict[str, Any], bytes]:
+    """The manifest and its weights. If a save comes between the two, they are read again."""
+    content = (folder / MANIFEST).read_bytes()
+    manifest = json.loads(content)
+    if manifest["format"] != FORMAT or not WEIGHTS.fullmatch(_current(manifest, folder)["weights"]):
+        raise ValueError("its manifest is not probner's")
+    try:
+        weights = (folder / manifest["weights"]).read_bytes()
+    except FileNotFoundError:
+        if (folder / MANIFEST).read_bytes() == content and not (
+            folder / manifest["weights"]
+        ).exists():
+            raise
+        return _read_files(folder)
+    if _weights_name(weights) != manifest["weights"]:
+        raise ValueError("its weights have changed")
+    return manifest, weights
+
+
 def _current(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The manifest, migrated in place to today's version."""
     if manifest["version"] > VERSION:
@@ -137,6 +158,8 @@ def _current(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
         manifest["tagger"]["pools"] = False
     if manifest["version"] < 3:
         manifest["splits_hyphens"] = False
+        if "encoder" in manifest["tagger"]:
+            manifest["tagger"]["encoder"]["revision"] = None
     return manifest
 
 
@@ -159,4 +182,4 @@ def is_model_file(path: Path) -> bool:
 
 
 def _is_own(path: Path) -> bool:
-    return bool(WEIGHTS.fullmatch(path.name) or DRAFT.fullmatch(path.name))
+    return path.name == LOCK or bool(WEIGHTS.fullmatch(path.name) or DRAFT.fullmatch(path.name))

@@ -85,6 +85,10 @@ def test_fit_tag_correct_train_evaluate(probner, root, tmp_path):
         ("report MODEL in.txt -o in.txt", "is also an input"),
         ("evaluate MODEL in.txt", "no column holds tags"),
         ("types MODEL --rename PER", "write OLD=NEW"),
+        ("types en --drop MISC", "write a copy with -o"),
+        ("fit in.txt -o /proc/model", "cannot write in /proc"),
+        ("tag MODEL in.txt -o /proc/out.jsonl", "cannot write in /proc"),
+        ("tag MODEL in.txt -o in.txt/out.jsonl", "in.txt is a file"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(probner, tiny, tmp_path, arguments, message):
@@ -133,3 +137,15 @@ def test_offline_an_encoder_works_if_it_was_downloaded(model_folder, tmp_path):
 
     assert '"text": "Max Planck", "label": "PER"' in tag().stdout
     assert "connect once to download it" in tag(HF_HUB_CACHE=str(tmp_path)).stderr
+
+
+def test_tagging_needs_no_folder_for_numbas_cache(tiny):
+    # Numba may look only in a folder that cannot be made, as in a read-only container.
+    variables = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": "/proc/cache",
+    }
+    output = subprocess.check_output(
+        [*PROBNER, "tag", tiny, "-"], input=b"Marie Curie left.", env=os.environ | variables
+    )
+    assert json.loads(output)["entities"][0]["text"] == "Marie Curie"

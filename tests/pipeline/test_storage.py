@@ -1,8 +1,10 @@
 import errno
 import json
+import pickle
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -22,7 +24,8 @@ def folder(saved_models, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["v1-identifinder", "v1-fast", "v1-fast-words", "v1-contextual", "v2-fast"]
+    "name",
+    ["v1-identifinder", "v1-fast", "v1-fast-words", "v1-contextual", "v2-fast", "v3-contextual"],
 )
 def test_models_of_earlier_releases_predict_as_they_did(saved_models, name):
     ner = Recognizer.load(saved_models / name, embeddings=str(saved_models / "encoder"))
@@ -95,6 +98,29 @@ def test_a_full_disk_leaves_the_earlier_model(folder, saved_models, monkeypatch,
             Recognizer.load(saved_models / "v1-fast").save(target)
     assert contents(folder) == before
     assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_saves_and_loads_at_once_always_meet_a_whole_model(saved_models, tmp_path):
+    models = [Recognizer.load(saved_models / name) for name in ("v1-fast", "v1-identifinder")]
+
+    def save_and_load(model):
+        model.save(tmp_path / "model")
+        return Recognizer.load(tmp_path / "model").model_.tagger.kind
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(save_and_load, models * 30)) <= {"fast", "identifinder"}
+    assert len(contents(tmp_path / "model")) == 2
+
+
+@pytest.mark.parametrize("name", ["v1-identifinder", "v2-fast", "v3-contextual"])
+def test_a_loaded_model_can_be_pickled(saved_models, corpus, name):
+    ner = Recognizer.load(saved_models / name, embeddings=str(saved_models / "encoder"))
+    expected = ner.predict(corpus[:3])
+    assert pickle.loads(pickle.dumps(ner)).predict(corpus[:3]) == expected
+
+
+def test_the_default_fit_can_be_pickled(fitted, corpus):
+    assert pickle.loads(pickle.dumps(fitted)).predict(corpus[:3]) == fitted.predict(corpus[:3])
 
 
 def test_other_things_are_not_overwritten(folder, tmp_path):
