@@ -14,9 +14,11 @@ __getattr__ = lazy_exports(
         "mixture": ["GaussianMixture"],
         "priors": [
             "DirichletProcess",
+            "DocumentPrior",
             "LogisticNormal",
             "MixturePrior",
             "PitmanYor",
+            "SpellingPrior",
             "SymmetricDirichlet",
             "TypeWordPrior",
         ],

@@ -2,9 +2,10 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, Generic, Protocol, Self, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
+import numpy as np
 import pyro
 from pyro.poutine.runtime import effectful
 from torch import Tensor
@@ -12,8 +13,8 @@ from torch.distributions import Distribution, constraints
 
 from probner.corpus.ragged import Ints
 from probner.errors import ProbnerError
-
-Values = dict[str, Tensor]
+from probner.models.sites import Fixed
+from probner.models.sites import Values as Values
 
 
 class Batchable(Protocol):
@@ -29,6 +30,18 @@ class Batchable(Protocol):
 
 
 Data = TypeVar("Data", bound=Batchable)
+
+
+class Term(NamedTuple):
+    """A part of an M-step with no closed form.
+
+    Attributes:
+        sites: the quantities to update.
+        score: the result of `globals` -> their expected log-likelihood, without their prior.
+    """
+
+    sites: list[str]
+    score: Callable[[Values], Tensor]
 
 
 class Model(ABC, Generic[Data]):
@@ -62,6 +75,10 @@ class Model(ABC, Generic[Data]):
         """This model if it has values, or else a copy at its starting point."""
         return self if self.values else self.with_values(self.initial_values(data, seed))
 
+    def groups(self, data: Data) -> Ints:
+        """Each item's group, numbered from 0 without gaps. Different groups are independent."""
+        return np.arange(len(data))
+
     def with_values(self, values: Mapping[str, Tensor]) -> Self:
         """A copy in which `values` replace those of the same names."""
         model = copy.copy(self)
@@ -70,7 +87,7 @@ class Model(ABC, Generic[Data]):
 
     def point_globals(self) -> Values:
         """The result of `globals` with every site at its point estimate."""
-        with pyro.poutine.block(), pyro.poutine.condition(data=self.values):
+        with pyro.poutine.block(), Fixed(self.values):
             return self.globals()
 
     def parameter(
@@ -86,6 +103,20 @@ class Model(ABC, Generic[Data]):
             return pyro.sample(name, prior)  # type: ignore[arg-type]
         value: Tensor = _local_param(name, self.values[name], constraint=constraint, name=name)
         return value
+
+
+def is_current(part: object, method: str, *definitions: str) -> bool:
+    """Whether `part` has a `method` that was written for its `definitions`.
+
+    A subclass that states another density still inherits the updates of the old one. They must not
+    be used.
+    """
+    for owner in type(part).__mro__:
+        if method in vars(owner):
+            return True
+        if any(name in vars(owner) for name in definitions):
+            return False
+    return False
 
 
 @effectful(type="param")

@@ -9,22 +9,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, linear, pad
 
-from probner.corpus.ragged import Ints
-from probner.models.base import Model, Values
+from probner.models.base import Values
 from probner.models.data import Points
-from probner.models.priors import (
-    MixturePrior,
-    draw_log_weights,
-    initial_prior_values,
-    point_log_weights,
-)
+from probner.models.priors import MixturePrior
 from probner.models.starts import initial_memberships
+from probner.models.weighted import WeightedModel
 
 # Added to each covariance's diagonal, relative to the code's variance, so that Cholesky holds.
 JITTER = 1e-3
 
 
-class DAGMM(Model[Points]):
+class DAGMM(WeightedModel):
     """An autoencoder, and a network that assigns its codes to the components of a mixture.
 
     The program's log-density is -M times the objective of eq. 12. The mixture's parameters are
@@ -32,7 +27,8 @@ class DAGMM(Model[Points]):
 
     Args:
         components: K.
-        prior: over the weights. By default they are the mean memberships, as in eq. 9.
+        prior: over the weights, which the points' hints then multiply. Without one the weights are
+            the mean memberships, as in eq. 9, and hints give only the starting point.
         hidden: the sizes of the compression network; the last is the code's.
         estimation: the size of the estimation network's hidden layer.
         energy_weight: lambda 1.
@@ -48,8 +44,7 @@ class DAGMM(Model[Points]):
         energy_weight: float = 0.1,
         penalty_weight: float = 0.005,
     ) -> None:
-        super().__init__()
-        self.components, self.prior = components, prior
+        super().__init__(components, prior)
         self.hidden, self.estimation = tuple(hidden), estimation
         self.energy_weight, self.penalty_weight = energy_weight, penalty_weight
         self.depths = {"encoder": len(hidden), "decoder": len(hidden), "estimator": 2}
@@ -62,18 +57,18 @@ class DAGMM(Model[Points]):
             for part in ("weight", "bias")
         ]
         values = {name: self.parameter(name) for name in names}
-        if self.prior is not None:
-            values["log_weights"] = draw_log_weights(self.prior, self.components, values[names[0]])
-        return values
+        return values | self.draw_weights(values[names[0]])
 
     def observe(self, values: Values, data: Points) -> None:
         codes, errors = self.compress(values, data.vectors)
-        memberships = self.memberships(values, codes, data)
+        logits = self._run("estimator", values, codes)  # eq. 8
+        memberships = (self.log_weights(values, data, logits) + logits).softmax(1)
         weights, means, covariances = mixture_parameters(codes, memberships)
-        log_weights = point_log_weights(self.prior, values.get("log_weights", weights.log()), data)
         # Eq. 10, with the points last so that each covariance is solved against once.
         components = dist.MultivariateNormal(means[:, None], covariances[:, None])
-        energies = -(log_weights + components.log_prob(codes.double()).T).logsumexp(1)
+        scores = components.log_prob(codes.double()).T
+        log_weights = self.log_weights(values, data, scores) if self.prior else weights.log()
+        energies = -(log_weights + scores).logsumexp(1)
         penalty = covariances.diagonal(dim1=1, dim2=2).reciprocal().sum()  # eq. 11
         with pyro.plate("points", len(data), dim=-1):
             pyro.factor("reconstruction", -errors)
@@ -96,21 +91,8 @@ class DAGMM(Model[Points]):
         features = torch.stack([relative, cosine_similarity(vectors, rebuilt)], 1)
         return torch.cat([code, features], 1), distance.square()
 
-    def memberships(self, values: Values, codes: Tensor, data: Points) -> Tensor:
-        """Eq. 8 [M, K], weighted by the prior if there is one."""
-        logits = self._run("estimator", values, codes)
-        if self.prior is not None:
-            logits = logits + point_log_weights(self.prior, values["log_weights"], data)
-        return logits.softmax(1)
-
-    def marginals(self, data: Points) -> Tensor:
-        """Each point's memberships [M, K]."""
-        values = self.point_globals()
-        return self.memberships(values, self.compress(values, data.vectors)[0], data)
-
-    def decode(self, data: Points) -> Ints:
-        """Each point's best component [M]."""
-        return self.marginals(data).argmax(1).cpu().numpy()
+    def component_scores(self, values: Values, data: Points) -> Tensor:
+        return self._run("estimator", values, self.compress(values, data.vectors)[0])
 
     def initial_values(self, data: Points, seed: int) -> Values:
         """Start where tanh is nearly linear, from the hints or from k-means.
@@ -142,7 +124,7 @@ class DAGMM(Model[Points]):
         estimator = [(gain * basis).to(codes), (slopes @ basis.T / gain).to(codes)]
         values |= _layers("estimator", estimator, -estimator[0] @ codes.mean(0), 0)
         values["estimator_1_bias"] = biases.to(codes)
-        return values | (initial_prior_values(self.prior, memberships) if self.prior else {})
+        return values | self.initial_prior_values(data, memberships)
 
 
 def mixture_parameters(codes: Tensor, memberships: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -12,6 +12,9 @@ from probner.corpus.ragged import Ints, ranges
 from probner.errors import ProbnerError
 from probner.models.moments import Observations
 
+# The log-probability of what is ruled out. Finite, so that enumeration never meets inf - inf.
+FORBIDDEN = -1e9
+
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
@@ -108,3 +111,20 @@ class Points:
     @cached_property
     def observations(self) -> Observations:
         return Observations(self.vectors)
+
+    @cached_property
+    def hint_shares(self) -> Tensor | None:
+        """[M, K] the hints, scaled so that each point's add up to 1."""
+        return None if self.hints is None else shares(self.hints.to(self.vectors))
+
+
+def shares(evidence: Tensor) -> Tensor:
+    """Scale each row [..., K] to add up to 1. A row of zeros says nothing, and becomes uniform."""
+    evidence = evidence + (evidence.sum(-1, keepdim=True) == 0)
+    return evidence / evidence.sum(-1, keepdim=True)
+
+
+def group_sums(rows: Tensor, groups: Ints, count: int) -> Tensor:
+    """Add up rows [M, ...] by their groups [M]: [count, ...]."""
+    index = torch.from_numpy(groups).to(rows.device)
+    return rows.new_zeros(count, *rows.shape[1:]).index_add(0, index, rows)

@@ -10,22 +10,16 @@ from torch import Tensor
 
 from probner.corpus.ragged import Ints
 from probner.errors import ProbnerError
-from probner.models.base import Model, Values
+from probner.models.base import Values
 from probner.models.data import Points
 from probner.models.gaussians import Covariance, GaussianPrior, Gaussians
-from probner.models.priors import (
-    Conjugate,
-    MixturePrior,
-    SymmetricDirichlet,
-    draw_log_weights,
-    initial_prior_values,
-    point_log_weights,
-)
+from probner.models.priors import MixturePrior, SymmetricDirichlet
 from probner.models.starts import initial_memberships
+from probner.models.weighted import WeightedModel
 from probner.seeding import seeded
 
 
-class GaussianMixture(Model[Points]):
+class GaussianMixture(WeightedModel):
     """K Gaussians, with weights from any mixture prior.
 
     Args:
@@ -47,23 +41,20 @@ class GaussianMixture(Model[Points]):
         gaussian_prior: GaussianPrior | None = None,
         anchor: float = 0.0,
     ) -> None:
-        super().__init__()
+        super().__init__(components, prior or SymmetricDirichlet())
         self.anchor = anchor
-        self.components, self.prior = components, prior or SymmetricDirichlet()
         self.gaussians = Gaussians(covariance, temperature, gaussian_prior)
 
     def globals(self) -> Values:
         values = self.gaussians.sites(self)
-        return values | {
-            "log_weights": draw_log_weights(self.prior, self.components, values["means"])
-        }
+        return values | self.draw_weights(values["means"])
 
     def observe(self, values: Values, data: Points) -> None:
         every = torch.arange(self.components, device=data.vectors.device).expand(len(data), -1)
-        weights = dist.Categorical(
-            logits=point_log_weights(self.prior, values["log_weights"], data)
-        )
+        logits = self.log_weights(values, data, self.component_scores(values, data))
+        weights = dist.Categorical(logits=logits)
         with pyro.plate("points", len(data), dim=-1):
+            pyro.factor("evidence", logits.logsumexp(1))
             mixture = dist.MixtureSameFamily(weights, self.gaussians.given(values, every))
             pyro.sample("vectors", mixture, obs=data.vectors)
             if self._is_anchored(data):
@@ -71,10 +62,10 @@ class GaussianMixture(Model[Points]):
 
     def observe_states(self, values: Values, data: Points) -> None:
         """The same density, with a site for each point's component, to be enumerated."""
-        weights = dist.Categorical(
-            logits=point_log_weights(self.prior, values["log_weights"], data)
-        )
+        logits = self.log_weights(values, data, self.component_scores(values, data))
+        weights = dist.Categorical(logits=logits)
         with pyro.plate("points", len(data), dim=-1):
+            pyro.factor("evidence", logits.logsumexp(1))
             component = pyro.sample("component", weights, infer={"enumerate": "parallel"})
             pyro.sample("vectors", self.gaussians.given(values, component), obs=data.vectors)
             if self._is_anchored(data):
@@ -92,18 +83,8 @@ class GaussianMixture(Model[Points]):
     def read_states(self, sampled: Mapping[str, Tensor], data: Points) -> Ints:
         return sampled["component"].cpu().numpy()
 
-    def _joint(self, data: Points) -> Tensor:
-        values = self.point_globals()
-        log_weights = point_log_weights(self.prior, values["log_weights"], data)
-        return log_weights + self.gaussians.log_densities(values, data.vectors)
-
-    def marginals(self, data: Points) -> Tensor:
-        """Each point's posterior over components [M, K]."""
-        return self._joint(data).softmax(1)
-
-    def decode(self, data: Points) -> Ints:
-        """Each point's best component [M]."""
-        return self._joint(data).argmax(1).cpu().numpy()
+    def component_scores(self, values: Values, data: Points) -> Tensor:
+        return self.gaussians.log_densities(values, data.vectors)
 
     def sample(self, count: int, seed: int = 0) -> tuple[Points, Ints]:
         """Points, and their components [M]."""
@@ -117,11 +98,13 @@ class GaussianMixture(Model[Points]):
     def initial_values(self, data: Points, seed: int) -> Values:
         memberships = initial_memberships(data, self.components, seed)
         values = self.gaussians.estimate(data.observations, memberships, None)
-        return values | initial_prior_values(self.prior, memberships)
+        return values | self.initial_prior_values(data, memberships)
 
     def expect(self, data: Points) -> tuple[float, Tensor]:
         """The E-step: the log-likelihood, and the memberships [M, K]."""
-        joint = self._joint(data)
+        values = self.point_globals()
+        densities = self.component_scores(values, data)
+        joint = self.log_weights(values, data, densities) + densities
         scores = joint.logsumexp(1)
         if self._is_anchored(data):
             scores = scores + self._anchor_scores(self.values, data)
@@ -129,7 +112,7 @@ class GaussianMixture(Model[Points]):
 
     def maximise(self, data: Points, counts: Tensor) -> Values:
         """The M-step."""
-        if not isinstance(self.prior, Conjugate):
+        if self.prior_terms(data, counts):
             raise ProbnerError(
                 f"EM needs a closed-form update, and {type(self.prior).__name__} has no "
                 "`maximise` method: use svi or enumeration"
@@ -139,4 +122,4 @@ class GaussianMixture(Model[Points]):
             weights = (counts + self.anchor * data.hints.to(counts)) / (1 + self.anchor)
             gaussians = replace(gaussians, temperature=gaussians.temperature / (1 + self.anchor))
         values = gaussians.estimate(data.observations, weights, self.values)
-        return values | self.prior.maximise(counts.sum(0), self.values)
+        return values | self.maximise_prior(data, counts)

@@ -21,6 +21,6 @@ def kmeans_memberships(vectors: Tensor, components: int, seed: int) -> Tensor:
 
 def initial_memberships(points: Points, components: int, seed: int) -> Tensor:
     """[M, K] from the points' hints, or from k-means where they have none."""
-    if points.hints is None:
+    if points.hint_shares is None:
         return kmeans_memberships(points.vectors, components, seed)
-    return points.hints.to(points.vectors)
+    return points.hint_shares

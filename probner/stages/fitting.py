@@ -11,7 +11,7 @@ from probner.inference import EM, SVI, Enumeration, Inference, Result
 from probner.inference.base import ClosedForm, M
 from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
-from probner.models.priors import Conjugate, TypeWordPrior
+from probner.models.priors import TypeWordPrior
 
 GENTLE_SVI = SVI(steps=200, learning_rate=0.0002)
 
@@ -28,9 +28,9 @@ class Fitter:
     device: str = "cpu"
 
     def fit(self, model: M, data: Any) -> Result[M]:
-        has_updates = isinstance(model, ClosedForm) and isinstance(
-            getattr(model, "prior", TypeWordPrior()), Conjugate
-        )
+        has_updates = isinstance(model, ClosedForm)
+        if has_updates and isinstance(model, GaussianMixture):
+            has_updates = model._update_name() is not None
         return (self.method or (EM(30) if has_updates else GENTLE_SVI)).fit(model, data, self.seed)
 
     def decode(self, model: Any, data: Any) -> Ints:

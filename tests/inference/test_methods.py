@@ -79,8 +79,9 @@ def test_em_never_lowers_the_hmm_objective(known_hmm, covariance, temperature, p
 def test_em_never_lowers_the_mixture_objective(known_mixture, name):
     data, _ = known_mixture.sample(40)
     hints = torch.tensor(np.random.default_rng(0).dirichlet(np.ones(6), 40))
+    columns = {"documents": np.arange(40) // 8, "spellings": np.arange(40) % 3}
     model = GaussianMixture(6, PRIORS[name], "full")
-    history = EM(25, tolerance=0).fit(model, replace(data, hints=hints)).history
+    history = EM(25, tolerance=0).fit(model, replace(data, hints=hints, **columns)).history
     assert np.diff(history).min() > -1e-7
 
 
@@ -138,7 +139,6 @@ class PlainPrior:
     ("method", "model", "reason"),
     [
         (EM(), DAGMM(3), "closed-form"),
-        (EM(), GaussianMixture(3, PlainPrior()), "no `maximise`"),
         (Enumeration(), DAGMM(3), "no discrete sites"),
         (Pomegranate(), GaussianMixture(3), "tied"),
         (NUTS(), DAGMM(3), "needs a model with priors"),

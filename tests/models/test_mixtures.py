@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyro
 import pyro.distributions as dist
@@ -14,7 +16,7 @@ from probner.inference import EM, SVI
 from probner.inference.enumeration import log_likelihood
 from probner.models import DAGMM, DirichletProcess, GaussianMixture, Points, TypeWordPrior
 from probner.models.dagmm import JITTER
-from probner.models.priors import PRIORS, draw_log_weights
+from probner.models.priors import PRIORS
 
 
 class GammaWeights:
@@ -30,7 +32,8 @@ def blobs(count=300, size=20):
     truth = rng.integers(0, 3, count)
     vectors = rng.normal(0, 1.5, (3, size))[truth] + rng.normal(size=(count, size))
     hints = rng.dirichlet(np.ones(3), count) + 0.5 * np.eye(3)[truth]
-    return Points(torch.tensor(vectors).float(), torch.tensor(hints / 1.5).float()), truth
+    columns = np.arange(count) // 30, truth + 3 * rng.integers(0, 5, count)
+    return Points(torch.tensor(vectors).float(), torch.tensor(hints / 1.5).float(), *columns), truth
 
 
 @pytest.mark.parametrize("covariance", ["full", "tied", "diagonal"])
@@ -45,7 +48,8 @@ def test_em_reaches_scikit_learns_likelihood(known_mixture, covariance):
 
 @pytest.mark.parametrize("name", PRIORS)
 def test_weights_are_normalised(name):
-    assert draw_log_weights(PRIORS[name], 5, torch.zeros(1)).exp().sum() == pytest.approx(1)
+    model = GaussianMixture(3, PRIORS[name]).initialised(blobs()[0])
+    np.testing.assert_allclose(model.point_globals()["log_weights"].exp().sum(-1), 1, rtol=1e-5)
 
 
 @pytest.mark.parametrize("make", [GaussianMixture, DAGMM])
@@ -53,7 +57,7 @@ def test_weights_are_normalised(name):
 def test_every_prior_serves_both_mixtures(make, prior):
     data, truth = blobs()
     if not isinstance(prior, TypeWordPrior):
-        data = Points(data.vectors)
+        data = replace(data, hints=None)
     result = SVI(steps=20, learning_rate=0.002).fit(make(3, prior), data)
     assert adjusted_rand_score(truth, result.model.decode(data)) > 0.95
     assert result.history[-1] > result.history[0] - 0.02
