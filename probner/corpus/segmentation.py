@@ -1,42 +1,31 @@
-"""Splitting text into sentences (by sentencex) and words (by Unicode's rules), with offsets."""
+"""Splitting text into sentences and words, with offsets."""
 
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 import regex
 import sentencex
 
+from probner.corpus.abbreviations import abbreviation_pattern
 from probner.corpus.documents import Document, Tokens
+from probner.corpus.lines import block_starts
 from probner.corpus.ragged import bounds_of
 from probner.corpus.sentences import Sentences
+from probner.corpus.words import word_edges
 from probner.errors import ProbnerError
 
 MAX_DOCUMENT_CHARACTERS = 100_000_000
 MAX_SENTENCE_WORDS = 500  # a longer one is tagged in parts
+# sentencex takes quadratic time, so it reads a long block through a window of this many characters.
+WINDOW = 5000
+WINDOW_MARGIN = 1000  # at a window's end, where a quotation may be cut off
 
-# The last alternative is a word of Unicode Standard Annex 29. The others keep what belongs to a
-# name together, and part a name from a clitic, or from the narrow space of French.
-_WORD = regex.compile(
-    r"""
-      (?:[A-Za-z0-9]++[ ]|[,.][ ])++                      # a run of plain words, for speed
-    | (?:\p{Lu}\.){2,}+ | \p{Lu}\.(?=\s\p{Lu})            # U.S.  J. Smith
-    | (?:\p{Lu}[\p{L}\p{M}]*+[-&](?=[\p{Lu}\d]))++[\p{L}\p{M}\d]++    # Jean-Paul  AT&T  F-16
-    | ['’][sS]\b | (?:[ldLD]|qu|[dn][ae]ll|[as]u?ll)['’](?=\p{Ll}|(?<=\p{Ll}.)\p{Lu})  # 's  l'
-    | [^\s\p{Cf}\p{Cc}].*?(?=\b|['’][sS]\b|[.:]\p{Lu}\p{Ll}|\u202f(?!\d))
-    """,
-    regex.VERBOSE | regex.WORD | regex.DOTALL,
-)
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}]")
 # sentencex refuses lone surrogates, and panics at a wide space between a capital and a full stop.
 _UNSAFE = regex.compile(r"[[\s\p{Cs}]--[\x00-\x7f]]", regex.V1)
-_LINE = regex.compile(r"[^\r\n]+")
-_PARAGRAPH_BREAK = regex.compile(r"\n[^\S\n]*\n|\r\r|\u2029")
-# A paragraph of at least this many lines, of which few start in lower case, is a list and not
-# wrapped prose.
-LIST_LINES = 5
 
 
 def check_length(text: str) -> None:
@@ -48,37 +37,46 @@ def check_length(text: str) -> None:
 
 
 def split(text: str, language: str, at_hyphens: bool = False) -> Tokens:
-    """The words and sentences of a text. A line break in wrapped prose is only a space."""
+    """The words and sentences of a text. A line break in wrapped prose is only a space.
+
+    With `at_hyphens`, "London-Paris" is three words and "X-ray" is one. Without it, a compound is
+    one word just if its parts are capitalised.
+    """
     check_length(text)
-    starts, ends = _word_edges(text)
-    cuts = {bisect_left(starts, offset) for offset in _sentence_starts(text, language)}
-    return Tokens(starts, ends, [b - a for a, b in pairwise(sorted(cuts | {0, len(starts)}))])
+    abbreviation = abbreviation_pattern(language)
+    blocks = block_starts(text, abbreviation)
+    safe = text if text.isascii() else _UNSAFE.sub(" ", text)
+    breaks = set(blocks)
+    for start, end in pairwise(blocks):
+        breaks.update(_sentence_starts(safe, start, end, language))
+    kept_stops = []
+    for stop in abbreviation.finditer(text):
+        start, end = stop.span()
+        if stop.lastgroup == "goes_on" and end < blocks[bisect_right(blocks, start)]:
+            kept_stops.append(start)
+            breaks.difference_update(range(start, end + 1))
+        elif stop.lastgroup == "ends":
+            breaks.add(end)
+    starts, ends = word_edges(text, at_hyphens, kept_stops)
+    cuts = {0, len(starts)}
+    for offset in breaks:
+        word = bisect_left(starts, offset)
+        if word and ends[word - 1] <= offset:  # a break inside a word, such as a URL, is none
+            cuts.add(word)
+    return Tokens(starts, ends, [b - a for a, b in pairwise(sorted(cuts))])
 
 
-def _word_edges(text: str) -> tuple[list[int], list[int]]:
-    """The words' starts and ends: those of the pattern's matches, cut at any spaces in them."""
-    edges = np.fromiter(chain.from_iterable(map(regex.Match.span, _WORD.finditer(text))), np.int64)
-    spaces = (np.frombuffer(text.encode("latin-1", "replace"), np.uint8) == ord(" ")).nonzero()[0]
-    inside = spaces[edges.searchsorted(spaces, "right") % 2 == 1]
-    edges = np.sort(np.concatenate([edges, inside, inside + 1]), kind="stable")
-    starts, ends = edges[::2], edges[1::2]
-    filled = starts < ends
-    return starts[filled].tolist(), ends[filled].tolist()
-
-
-def _sentence_starts(text: str, language: str) -> list[int]:
-    starts = []
-    breaks = [match.end() for match in _PARAGRAPH_BREAK.finditer(text)]
-    for start, end in pairwise([0, *breaks, len(text)]):
-        paragraph = text[start:end] if text.isascii() else _UNSAFE.sub(" ", text[start:end])
-        found = sentencex.get_sentence_boundaries(language, paragraph)
-        starts += [start + sentence["start_index"] for sentence in found]
-        if paragraph.count("\n") >= LIST_LINES - 1 and not paragraph.isupper():
-            lines = list(_LINE.finditer(paragraph))
-            wrapped = sum(line[0].lstrip()[:1].islower() for line in lines)
-            if len(lines) >= LIST_LINES and wrapped < len(lines) / 10:
-                starts += [start + line.start() for line in lines]
-    return starts
+def _sentence_starts(text: str, start: int, end: int, language: str) -> list[int]:
+    """Where sentencex starts each sentence of `text[start:end]` but the first."""
+    starts: list[int] = []
+    while end - start > WINDOW:
+        trusted = start + WINDOW - WINDOW_MARGIN
+        found = _sentence_starts(text, start, start + WINDOW, language)
+        starts += [offset for offset in found if offset <= trusted]
+        # The next window opens with a sentence if it can, so that quotation marks still pair up.
+        start = starts[-1] if starts and starts[-1] > start else trusted
+    sentences = sentencex.get_sentence_boundaries(language, text[start:end])
+    return starts + [start + sentence["start_index"] for sentence in sentences[1:]]
 
 
 def tokens_of(document: Document, language: str, at_hyphens: bool = False) -> Tokens:

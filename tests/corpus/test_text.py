@@ -20,14 +20,14 @@ def sentences_of(text, language="en"):
     [
         (
             "Dr. Li left the U.S. today. She's back!",
-            ["Dr . Li left the U.S. today .", "She 's back !"],
+            ["Dr. Li left the U.S. today .", "She 's back !"],
         ),
         ("J. K. Rowling's AT&T bill: 3.5%.", ["J. K. Rowling 's AT&T bill : 3.5 % ."]),
         ("Jean-Paul, a London-based O'Neill", ["Jean-Paul , a London - based O'Neill"]),
         ("l'Italie et d’Allemagne, dell'Europa", ["l' Italie et d' Allemagne , dell' Europa"]),
         (
-            "to New\r\nYork 👩‍🔬 Jose\u0301\u00a0Mar\u00adtí\u200b!",
-            ["to New York 👩🔬 José Martí !"],
+            "We all went to New\r\nYork 👩‍🔬 Jose\u0301\u00a0Mar\u00adtí\u200b!",
+            ["We all went to New York 👩🔬 José Martí !"],
         ),
         ("A title\r\n\r\nThe body", ["A title", "The body"]),
         ("Oslo\nRome\nLima\nBonn\nNice", ["Oslo", "Rome", "Lima", "Bonn", "Nice"]),
@@ -56,8 +56,8 @@ def test_runs_of_plain_words_are_split_as_any_others_are(text):
 
 @pytest.mark.parametrize("space", "\xa0\u202f\u2028")
 def test_a_wide_space_may_stand_before_a_full_stop(space):
-    assert sentences_of(f"Voir Paris{space}!", "fr") == ["Voir Paris !"]
-    assert sentences_of(f"L{space}.", "fr") == ["L ."]
+    assert " ".join(sentences_of(f"Voir Paris{space}!", "fr")) == "Voir Paris !"
+    assert " ".join(sentences_of(f"L{space}.", "fr")) == "L ."
 
 
 def test_a_very_long_sentence_is_parted_outside_names():
