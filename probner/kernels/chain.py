@@ -47,7 +47,7 @@ class Posterior(NamedTuple):
 
 def forward_backward(chain: Chain, count_moves: bool = True) -> Posterior:
     """Sum over all paths. Without `count_moves`, `moves` is empty."""
-    emissions, transitions, initial, final, bounds, rows = scores = _checked(chain)
+    emissions, transitions, initial, final, bounds, rows = scores = checked(chain)
     sentences, states = len(bounds) - 1, len(initial)
     posterior = Posterior(
         np.empty(sentences),
@@ -70,20 +70,20 @@ def forward_backward(chain: Chain, count_moves: bool = True) -> Posterior:
 
 def viterbi(chain: Chain) -> Ints:
     """The best path through each sentence, as states [N]."""
-    path: Ints = recursions.best_paths(*_checked(chain))
+    path: Ints = recursions.best_paths(*checked(chain))
     return path
 
 
 def path_scores(chain: Chain, path: Ints) -> Floats:
     """Each sentence's score [S] on the path [N]."""
-    scores = _checked(chain)
+    scores = checked(chain)
     if path.shape != scores[-1].shape or not 0 <= path.min() <= path.max() < len(chain.initial):
         raise ValueError("the path must have one state for each word")
     totals: Floats = recursions.path_scores(*scores, path)
     return totals
 
 
-def _checked(chain: Chain) -> tuple[Floats, Floats, Floats, Floats, Ints, Ints]:
+def checked(chain: Chain) -> tuple[Floats, Floats, Floats, Floats, Ints, Ints]:
     """One memory layout for the compiled code, which does not check its indices."""
     emissions, transitions, initial, final = (
         np.ascontiguousarray(scores, np.float64) for scores in chain[:4]
