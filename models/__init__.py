@@ -8,10 +8,13 @@ __getattr__ = lazy_exports(
         "base": ["Model"],
         "dagmm": ["DAGMM"],
         "data": ["Points", "Sequences"],
-        "gaussians": ["GaussianPrior"],
+        "directions": ["VonMisesFisher"],
+        "emissions": ["Emission"],
+        "gaussians": ["GaussianPrior", "Gaussians"],
         "ghmm": ["GaussianHMM"],
         "identifinder": ["IdentiFinder"],
         "mixture": ["GaussianMixture"],
+        "moves": ["Moves"],
         "priors": [
             "DirichletProcess",
             "DocumentPrior",
@@ -22,5 +25,6 @@ __getattr__ = lazy_exports(
             "SymmetricDirichlet",
             "TypeWordPrior",
         ],
+        "student": ["StudentT"],
     },
 )

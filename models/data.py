@@ -58,6 +58,14 @@ class Sequences:
         uses = None if self.rows is None else np.bincount(self.rows, minlength=len(self.vectors))
         return Observations(self.vectors, None if uses is None else torch.from_numpy(uses))
 
+    @cached_property
+    def evidence_counts(self) -> Tensor | None:
+        """[V, K] each vector's uses, shared among the states as its evidence is."""
+        if self.evidence is None:
+            return None
+        counts, uses = shares(self.evidence.to(self.vectors)), self.observations.uses
+        return counts if uses is None else counts * uses.to(counts).unsqueeze(1)
+
     def per_word(self, table: Tensor) -> Tensor:
         """[V, ...] -> [N, ...]"""
         return table if self.rows is None else table[self.rows]

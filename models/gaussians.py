@@ -7,7 +7,7 @@ Densities then need no matrix inverse, and the priors below are conjugate.
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal, cast
 
 import pyro.distributions as dist
 import torch
@@ -15,7 +15,8 @@ from torch import Tensor
 from torch.distributions import constraints
 
 from probner.errors import ProbnerError
-from probner.models.base import Model, Values
+from probner.models.base import Model, Units, Values
+from probner.models.emissions import Emission
 from probner.models.moments import CHUNK, Observations, projected
 
 Covariance = Literal["full", "tied", "diagonal"]
@@ -31,16 +32,16 @@ class GaussianPrior:
 
 
 @dataclass(frozen=True)
-class Gaussians:
+class Gaussians(Emission):
     """How the components are shaped and estimated.
 
     Attributes:
-        temperature: divides the log-density, so that other evidence keeps its say.
+        covariance: full, tied or diagonal.
+        prior: over the means and covariances.
         floor: without a prior, EM keeps each variance above this share of the data's mean variance.
     """
 
     covariance: Covariance = "full"
-    temperature: float = 1.0
     prior: GaussianPrior | None = None
     floor: float = 1e-4
 
@@ -67,8 +68,16 @@ class Gaussians:
         scale = self.prior.mean_scale if name == "means" else spread**-0.5
         return dist.Normal(ones * 0, scale).to_event()
 
+    def distribution(self, values: Values) -> dist.TorchDistribution:
+        normals: Any = dist.MultivariateNormal(values["means"], scale_tril=roots(values))
+        return cast(dist.TorchDistribution, normals)
+
     def log_densities(self, values: Values, vectors: Tensor) -> Tensor:
-        """Vectors [V, D] -> tempered log-densities [V, K]."""
+        volumes = (values["precisions"] / (2 * math.pi)).log().sum(1)
+        return (volumes - self.distances(values, vectors)) / 2
+
+    def distances(self, values: Values, vectors: Tensor) -> Tensor:
+        """Vectors [V, D] -> squared Mahalanobis distances from the means [V, K]."""
         means, precisions = values["means"], values["precisions"]
         components, size = means.shape
         centre = means.detach().mean(0)  # any point near the data keeps float32 precise
@@ -80,7 +89,7 @@ class Gaussians:
         else:
             white_means = (factors @ means[:, :, None])[:, :, 0]
             pulls = (factors.mT @ white_means[:, :, None])[:, :, 0]
-        constants = (precisions / (2 * math.pi)).log().sum(1) - white_means.square().sum(1)
+        constants = white_means.square().sum(1)
         parts = []
         for chunk in vectors.split(CHUNK):
             chunk = chunk - centre
@@ -89,22 +98,56 @@ class Gaussians:
             else:
                 white = projected(chunk, factors.reshape(-1, size)).reshape(len(chunk), -1, size)
                 squares = torch.linalg.vector_norm(white, dim=2).square()
-            parts.append(torch.addmm(constants - squares, chunk, pulls.T, alpha=2))
-        return torch.cat(parts).reshape(-1, components) / (2 * self.temperature)
+            parts.append(torch.addmm(constants + squares, chunk, pulls.T, alpha=-2))
+        return torch.cat(parts).reshape(-1, components)
 
-    def given(self, values: Values, component: Tensor) -> "Emission":
-        """The distribution of a vector, given its component."""
-        return Emission(self, values, component)
+    def sample(self, values: Values, components: Tensor) -> Tensor:
+        vectors = values["means"][components]
+        noise = torch.randn_like(vectors)
+        for k, root in enumerate(roots(values)):
+            vectors[components == k] += noise[components == k] @ root.T
+        return vectors
 
-    def estimate(self, data: Observations, weights: Tensor, current: Values | None) -> Values:
-        """The M-step for weights [V, K]: means given the `current` precisions, then precisions."""
+    def units(self, values: Values) -> Units:
+        scales = values["precisions"].rsqrt()
+        if self.covariance == "diagonal":
+            return {"means": scales}
+        size = scales.shape[1]
+        columns = torch.tril_indices(size, size, -1)[1]
+        return {"means": scales, "couplings": 1 / (scales[:, columns] * math.sqrt(size))}
+
+    def initial_values(self, data: Observations, weights: Tensor) -> Values:
+        return self._estimate(data, weights, {})
+
+    def maximise(self, data: Observations, weights: Tensor, current: Values) -> Values:
+        """The M-step: means given the `current` precisions, then precisions."""
+        power = float(weights.double().sum()) / data.count
+        return self._estimate(data, weights / power, current, power)
+
+    def _estimate(
+        self,
+        data: Observations,
+        weights: Tensor,
+        current: Values,
+        power: float = 1.0,
+        totals: Tensor | None = None,
+    ) -> Values:
+        """Fit the Gaussians to weighted vectors.
+
+        Args:
+            data: the vectors.
+            weights: [V, K], each row adding up to that vector's uses.
+            current: the values so far, if any.
+            power: how many times the data counts against the prior.
+            totals: [K] what divides each scatter, if not the sum of its weights.
+        """
         weights = weights * (weights > 1e-20)  # subnormal numbers make products very slow
         counts = weights.double().sum(0).clamp_min(1e-10)
         sums = (weights.T @ data.centred).double()
         offsets = sums / counts[:, None]  # the means, about the data's centre
         if self.prior is not None and current:
             factors = whiteners(current).double()
-            precision = factors.mT @ factors / self.temperature
+            precision = factors.mT @ factors * power
             shrink = self.prior.mean_scale**-2
             system = counts[:, None, None] * precision + shrink * torch.eye(sums.shape[1]).to(sums)
             target = (precision @ sums[:, :, None])[:, :, 0] - shrink * data.centre
@@ -112,6 +155,7 @@ class Gaussians:
 
         cross = offsets[:, :, None] * (sums - counts[:, None] * offsets / 2)[:, None]
         shift = cross + cross.mT
+        counts = counts if totals is None else totals.double().clamp_min(1e-10)
         if self.covariance == "tied":
             scatters, counts = (data.total_scatter - shift.sum(0))[None], counts.sum(0, True)
         elif self.covariance == "full":
@@ -120,17 +164,19 @@ class Gaussians:
             squares = (weights.T @ data.centred.square()).double()
             scatters = (squares - shift.diagonal(dim1=1, dim2=2)).diag_embed()
         values = self.from_covariances(
-            offsets + data.centre, self._regularised(scatters, counts[:, None, None], data)
+            offsets + data.centre, self._regularised(scatters, counts[:, None, None], data, power)
         )
         return {name: value.to(weights) for name, value in values.items()}
 
-    def _regularised(self, scatters: Tensor, counts: Tensor, data: Observations) -> Tensor:
+    def _regularised(
+        self, scatters: Tensor, counts: Tensor, data: Observations, power: float
+    ) -> Tensor:
         if self.prior is not None:
-            strength = self.prior.strength * self.temperature
+            strength = self.prior.strength / power
             spread = strength * self.prior.variance * torch.eye(scatters.shape[1]).to(scatters)
             return (scatters + spread) / (counts + strength)
         # Clamping eigenvalues is the exact maximum under the floor, so EM stays monotone.
-        floor = max(self.floor * float(data.total_scatter.diag().mean() / counts.sum()), 1e-12)
+        floor = max(self.floor * float(data.total_scatter.diag().mean()) / data.count, 1e-12)
         variances, axes = torch.linalg.eigh(scatters / counts)
         covariances: Tensor = axes * variances.clamp_min(floor)[:, None] @ axes.mT
         return covariances
@@ -152,41 +198,31 @@ def whiteners(values: Values) -> Tensor:
     """The factors W [C, D, D]."""
     factors = values["precisions"].sqrt().diag_embed()
     if "couplings" in values:
-        rows, columns = torch.tril_indices(factors.shape[1], factors.shape[1], -1)
-        factors[:, rows, columns] = values["couplings"]
+        below = torch.ones_like(factors, dtype=torch.bool).tril(-1)
+        factors = factors.masked_scatter(below, values["couplings"])
     return factors
+
+
+def roots(values: Values) -> Tensor:
+    """The lower Cholesky factor of each component's covariance [K, D, D]."""
+    factors = whiteners(values)
+    identity = torch.eye(factors.shape[1]).to(factors)
+    inverses: Tensor = torch.linalg.solve_triangular(factors, identity, upper=False)
+    return inverses.expand(len(values["means"]), -1, -1)
 
 
 def covariances(values: Values) -> Tensor:
     """Each component's covariance matrix [K, D, D]."""
-    roots = torch.linalg.inv(whiteners(values))
-    matrices: Tensor = (roots @ roots.mT).expand(len(values["means"]), -1, -1)
-    return matrices
+    factors = roots(values)
+    return factors @ factors.mT
 
 
-class Emission(dist.TorchDistribution):
-    """A vector given its component, which may be enumerated. Temperature leaves samples alone."""
-
-    arg_constraints: ClassVar[dict[str, Any]] = {}
-    support = constraints.real_vector
-
-    def __init__(self, gaussians: Gaussians, values: Values, component: Tensor) -> None:
-        self.gaussians, self.values, self.component = gaussians, values, component
-        super().__init__(component.shape, values["means"].shape[1:], validate_args=False)
-
-    def expand(self, batch_shape: Any, _instance: Any = None) -> "Emission":
-        return Emission(self.gaussians, self.values, self.component.expand(batch_shape))
-
-    def sample(self, sample_shape: Any = ()) -> Tensor:
-        component = self.component.expand((*sample_shape, *self.batch_shape))
-        means = self.values["means"][component]
-        roots = torch.linalg.inv(whiteners(self.values)).expand(len(self.values["means"]), -1, -1)
-        noise = torch.randn_like(means)
-        for k, root in enumerate(roots):
-            means[component == k] += noise[component == k] @ root.T
-        return means
-
-    def log_prob(self, value: Tensor) -> Tensor:
-        table = self.gaussians.log_densities(self.values, value.reshape(-1, value.shape[-1]))
-        rows = torch.arange(len(table), device=table.device).reshape(value.shape[:-1])
-        return table[rows, self.component]
+def chosen_emission(
+    emission: Emission | None, covariance: Covariance, prior: GaussianPrior | None
+) -> Emission:
+    """The emission that a model's arguments ask for."""
+    if emission is not None and prior is not None:
+        raise ProbnerError(
+            "an emission holds its own prior: pass it there, as in StudentT(prior=…)"
+        )
+    return emission or Gaussians(covariance, prior)

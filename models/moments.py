@@ -31,6 +31,11 @@ class Observations:
     vectors: Tensor
     uses: Tensor | None = None
 
+    @property
+    def count(self) -> float:
+        """The number of uses of all the vectors."""
+        return len(self.vectors) if self.uses is None else float(self.uses.double().sum())
+
     @cached_property
     def centre(self) -> Tensor:
         """[D]"""

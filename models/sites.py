@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyro
 import torch
@@ -26,13 +26,13 @@ class Fixed(Messenger):
         super().__init__()
         self.values = values
 
-    def _pyro_param(self, msg: "Message") -> None:
-        if msg["name"] in self.values:
-            msg["value"] = self.values[msg["name"]]
+    def _pyro_param(self, msg: "Message[..., Any]") -> None:
+        if (name := str(msg["name"])) in self.values:
+            msg["value"] = self.values[name]
 
-    def _pyro_sample(self, msg: "Message") -> None:
-        if msg["name"] in self.values:
-            msg["value"], msg["is_observed"] = self.values[msg["name"]], True
+    def _pyro_sample(self, msg: "Message[..., Any]") -> None:
+        if (name := str(msg["name"])) in self.values:
+            msg["value"], msg["is_observed"] = self.values[name], True
 
 
 class Centred(Messenger):
@@ -45,7 +45,7 @@ class Centred(Messenger):
         super().__init__()
         self.values: Values = {}
 
-    def _pyro_param(self, msg: "Message") -> None:
+    def _pyro_param(self, msg: "Message[..., Any]") -> None:
         name, given = str(msg["name"]), msg["args"][1:]
         if "$$$" in name:
             raise ProbnerError(
@@ -57,7 +57,7 @@ class Centred(Messenger):
             self.values[name] = (given[0]() if callable(given[0]) else given[0]).detach().clone()
         msg["value"] = self.values[name]
 
-    def _pyro_sample(self, msg: "Message") -> None:
+    def _pyro_sample(self, msg: "Message[..., Any]") -> None:
         if msg["is_observed"] or site_is_subsample(msg):
             return
         name, prior = str(msg["name"]), msg["fn"]
@@ -79,7 +79,7 @@ class Stored(Messenger):
         super().__init__()
         self.values = values
 
-    def _pyro_param(self, msg: "Message") -> None:
+    def _pyro_param(self, msg: "Message[..., Any]") -> None:
         if msg["name"] in self.values:
             msg["fn"] = partial(_stored, self.values[msg["name"]])
 

@@ -129,19 +129,20 @@ class WeightedModel(Model[Points]):
         """The M-step of the prior's sites, or nothing if it has no closed form."""
         return self._updated_prior(data, self._draws(data, memberships), self.values) or {}
 
-    def prior_terms(self, data: Points, memberships: Tensor) -> list[Term]:
-        """What is left to maximise numerically if the prior has no closed form."""
-        if self._update_name() or not (sites := list(self._centred_sites(memberships))):
+    def open_terms(self, data: Points, counts: Tensor | None = None) -> list[Term]:
+        """The parts of the M-step with no closed form.
+
+        Args:
+            data: the points.
+            counts: their memberships [M, K]. By default the model's own, to complete its start.
+        """
+        if self._update_name() or not (sites := list(self._centred_sites(data.vectors))):
             return []
-        draws = self._draws(data, memberships).double()
+        draws = self._draws(data, self.marginals(data) if counts is None else counts).double()
         if isinstance(self._base, PerPoint):
             return [Term(sites, lambda values: (draws * self._base_weights(values, data)).sum())]
         totals = draws.sum(0)
         return [Term(sites, lambda values: (totals * values["log_weights"]).sum())]
-
-    def open_terms(self, data: Points, counts: Tensor | None = None) -> list[Term]:
-        """The parts of the M-step with no closed form, for these counts or else the model's own."""
-        return self.prior_terms(data, self.marginals(data) if counts is None else counts)
 
     def _update_name(self) -> str | None:
         """The name of the prior's closed-form update, if it has one."""

@@ -92,7 +92,8 @@ class DocumentPrior:
         slope = alpha * (proportions.log() - (alpha * shared).digamma()).sum(0) + pull
         curvature = len(proportions) * alpha**2 * (alpha * shared).polygamma(1) + pull / shared
         step = (slope - (slope / curvature).sum() / curvature.reciprocal().sum()) / curvature
-        return shared + step / (-2 * step / shared).max().clamp_min(1)  # at most halves a weight
+        moved = shared + step / (-2 * step / shared).max().clamp_min(1)  # at most halves a weight
+        return moved / moved.sum()
 
 
 def _documents(points: Points) -> np.ndarray:
