@@ -29,7 +29,7 @@ def ghmm(data: Path) -> None:
     static = Sequences(table, sentences.bounds, rows=rows)
     per_token = Sequences(table[rows], sentences.bounds)
     model = GaussianHMM().initialised(Sequences(table, sentences.bounds, names, rows))
-    batches = [vectors for vectors, _ in by_length(model, per_token) if vectors.shape[1] > 1]
+    batches = [per_token.vectors[at] for at in by_length(per_token) if at.shape[1] > 1]
 
     def pomegranate_step() -> None:
         hmm = to_hmm(model)

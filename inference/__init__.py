@@ -1,6 +1,7 @@
 """Inference methods. Each fits any model that offers what it needs."""
 
 from probner.inference.base import Inference, Result
+from probner.inference.convergence import ConvergenceWarning
 from probner.inference.em import EM
 from probner.inference.enumeration import Enumeration
 from probner.inference.nuts import NUTS
@@ -15,4 +16,14 @@ METHODS: dict[str, Inference] = {
     "pomegranate": Pomegranate(),
 }
 
-__all__ = ["EM", "METHODS", "NUTS", "SVI", "Enumeration", "Inference", "Pomegranate", "Result"]
+__all__ = [
+    "EM",
+    "METHODS",
+    "NUTS",
+    "SVI",
+    "ConvergenceWarning",
+    "Enumeration",
+    "Inference",
+    "Pomegranate",
+    "Result",
+]

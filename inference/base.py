@@ -1,38 +1,20 @@
 """The protocol of inference methods, and what they may ask of a model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from torch import Tensor
 
 from probner.corpus.ragged import Ints
-from probner.models.base import Model, Values
-
-M = TypeVar("M", bound=Model[Any])
-
-
-@dataclass(frozen=True)
-class Result(Generic[M]):
-    """What a fit gives back.
-
-    Attributes:
-        model: a fitted copy, holding point estimates or posterior means.
-        history: the objective per observation, step by step; higher is better.
-        converged: whether the method's own criterion was met.
-        samples: posterior draws [draws, ...] by site, if the method gives uncertainty.
-    """
-
-    model: M
-    history: list[float]
-    converged: bool
-    samples: Values = field(default_factory=dict, repr=False)
+from probner.inference.result import M as M
+from probner.inference.result import Result as Result
+from probner.models.base import Batchable, Model, Term, Values, is_current
 
 
 class Inference(Protocol):
     """Fits a model to data, changing neither. Raises `ProbnerError` where it cannot apply."""
 
-    def fit(self, model: M, data: Any, seed: int = 0) -> Result[M]: ...
+    def fit(self, model: M, data: Batchable, seed: int = 0) -> Result[M]: ...
 
 
 @runtime_checkable
@@ -40,9 +22,17 @@ class ClosedForm(Protocol):
     """A model that EM can fit."""
 
     def expect(self, data: Any) -> tuple[float, Any]:
-        """The log-likelihood, and the statistics for `maximise`."""
+        """The log-density of the data, and the statistics for `maximise`."""
 
     def maximise(self, data: Any, counts: Any) -> Values: ...
+
+
+@runtime_checkable
+class PartlyOpen(Protocol):
+    """A model whose parts may lack a closed-form M-step."""
+
+    def open_terms(self, data: Any, counts: Any = None) -> list[Term]:
+        """What is left to maximise after an M-step on `counts`, or without them after the start."""
 
 
 @runtime_checkable
@@ -54,6 +44,12 @@ class Enumerable(Protocol):
     def read_states(self, sampled: Mapping[str, Tensor], data: Any) -> Ints: ...
 
 
-def settled(history: list[float], tolerance: float) -> bool:
-    """Whether the last step changed the objective by less than `tolerance`."""
-    return len(history) > 1 and abs(history[-1] - history[-2]) < tolerance
+def has_updates(model: Model[Any]) -> bool:
+    """Whether the model has EM updates, written for the density that it now states."""
+    return is_current(model, "maximise", *model.density_methods) and isinstance(model, ClosedForm)
+
+
+def has_state_sites(model: Model[Any]) -> bool:
+    """Whether the model has discrete sites, written for the density that it now states."""
+    current = is_current(model, "observe_states", "observe", "distribution")
+    return current and isinstance(model, Enumerable)

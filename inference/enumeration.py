@@ -1,11 +1,11 @@
 """Exact inference over discrete states, by Pyro's enumeration."""
 
 from collections import OrderedDict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-import torch
 from pyro import poutine
 from pyro.infer import infer_discrete
 from pyro.ops.contract import contract_to_tensor
@@ -13,12 +13,16 @@ from pyro.ops.rings import LogRing
 from pyro.poutine.util import prune_subsample_sites
 from torch import Tensor
 
-from probner.corpus.ragged import Ints, bounds_of, length_batches, ranges
+from probner.corpus.ragged import Ints, bounds_of, ranges
 from probner.errors import ProbnerError
 from probner.inference import log_einsum
-from probner.inference.base import Enumerable, M, Result, settled
+from probner.inference.ascent import ascend
+from probner.inference.base import Enumerable, M, Result, has_state_sites
+from probner.inference.batches import padded_batches
+from probner.inference.completion import started
+from probner.inference.convergence import reported
 from probner.inference.unconstrained import Unconstrained
-from probner.models.base import Model, Values
+from probner.models.base import Batchable, Model, Values
 from probner.progress import track
 
 # The models' one plate takes dimension -1.
@@ -34,48 +38,33 @@ class _ExactLogRing(LogRing):
 class Enumeration:
     """Maximises the enumerated likelihood of all the data, and any prior, with L-BFGS.
 
-    Evaluates it about `steps` times at most, until the objective per observation moves less than
-    `tolerance`.
+    Attributes:
+        steps: the most evaluations to make.
+        tolerance: it stops once a dozen of them gain less than this per observation.
     """
 
-    steps: int = 60
+    steps: int = 300
     tolerance: float = 1e-4
 
-    def fit(self, model: M, data: Any, seed: int = 0) -> Result[M]:
+    def fit(self, model: M, data: Batchable, seed: int = 0) -> Result[M]:
         _enumerable(model)
-        model = model.initialised(data, seed)
+        model = started(model, data, seed)
         free, observations = Unconstrained(model), int(data.lengths.sum())
-        batches = [data[chosen] for chosen in length_batches(data.lengths, BATCH_OBSERVATIONS)]
-        optimiser = torch.optim.LBFGS(
-            list(free.leaves.values()),
-            max_iter=self.steps,
-            max_eval=self.steps,
-            tolerance_change=self.tolerance / 10,
-            line_search_fn="strong_wolfe",
-        )
-        history: list[float] = []
+        batches = [data[chosen] for chosen in _batches(model, data)]
         ticks = iter(track(range(self.steps), "Enumerating"))
 
-        def loss() -> float:
+        def objective() -> Iterator[Tensor]:
             next(ticks, None)
-            optimiser.zero_grad()
-            total = 0.0
             for batch in batches:
                 values, log_prior = free.globals_and_log_prior()
                 part = log_likelihood(model, batch, values) + log_prior / len(batches)
-                (-part / observations).backward()
-                total += part.item() / observations
-            if not history or total >= history[-1]:  # the line search also tries worse points
-                history.append(total)
-            return -total
+                yield part / observations
 
-        with torch.enable_grad():
-            optimiser.step(loss)
-        stopped_early = next(ticks, None) is not None
-        converged = stopped_early or settled(history, self.tolerance)
-        return Result(model.with_values(free.values()), history, converged)
+        ascent = ascend(objective, list(free.leaves.values()), self.steps, self.tolerance)
+        result = Result(model.with_values(free.values()), *ascent)
+        return reported(result, self, "give it more steps")
 
-    def decode(self, model: Model[Any], data: Any) -> Ints:
+    def decode(self, model: Model[Any], data: Batchable) -> Ints:
         """The most probable states, from `infer_discrete`."""
         enumerable, values = _enumerable(model), model.point_globals()
         best = infer_discrete(
@@ -83,7 +72,7 @@ class Enumeration:
         )
         bounds = bounds_of(data.lengths)
         states = np.empty(bounds[-1], np.int64)
-        for chosen in length_batches(data.lengths, BATCH_OBSERVATIONS):
+        for chosen in _batches(model, data):
             batch = data[chosen]
             sites = poutine.trace(best).get_trace(values, batch).nodes
             sampled = {name: site.get("value") for name, site in sites.items()}
@@ -92,7 +81,7 @@ class Enumeration:
         return states
 
 
-def log_likelihood(model: Model[Any], data: Any, values: Values | None = None) -> Tensor:
+def log_likelihood(model: Model[Any], data: Batchable, values: Values | None = None) -> Tensor:
     """The exact log-likelihood: differentiable in `values`, which default to the model's."""
     program = poutine.enum(_enumerable(model).observe_states, first_available_dim=FIRST_FREE_DIM)
     trace = poutine.trace(program).get_trace(values or model.point_globals(), data)
@@ -110,7 +99,11 @@ def log_likelihood(model: Model[Any], data: Any, values: Values | None = None) -
     return total
 
 
+def _batches(model: Model[Any], data: Batchable) -> list[Ints]:
+    return padded_batches(model.groups(data), data.lengths, BATCH_OBSERVATIONS)
+
+
 def _enumerable(model: Model[Any]) -> Enumerable:
-    if not isinstance(model, Enumerable):
+    if not has_state_sites(model):
         raise ProbnerError(f"{type(model).__name__} has no discrete sites to enumerate: use svi")
-    return model
+    return cast(Enumerable, model)

@@ -4,58 +4,90 @@ Point estimates maximise the posterior density on this scale. Unlike the mode on
 maximum exists for every concentration, and it is what the closed-form updates compute.
 """
 
-from collections.abc import Callable
+from collections.abc import Collection
 from typing import Any
 
 import torch
 from pyro import poutine
-from pyro.poutine.trace_struct import Trace
-from pyro.poutine.util import site_is_subsample
 from torch import Tensor
-from torch.distributions import Transform, biject_to
+from torch.distributions import Transform, biject_to, constraints
+from torch.distributions.transforms import SoftmaxTransform
 
 from probner.models.base import Model, Values
+from probner.models.sites import Fixed
+
+
+class _Softmax(SoftmaxTransform):
+    """Has the Jacobian of stick breaking, and unlike it keeps small probabilities precise."""
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return y.clamp_min(torch.finfo(y.dtype).tiny).log()
+
+    def log_abs_det_jacobian(self, x: Tensor, y: Tensor) -> Tensor:
+        return x.log_softmax(-1).sum(-1)
+
+
+def site_supports(model: Model[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The support of each `param` site by name, and of each `sample` site."""
+    with poutine.block(), Fixed(model.values):
+        nodes: Any = poutine.trace(model.globals).get_trace().nodes
+    sites = {name: site for name, site in nodes.items() if name in model.values}
+    params = {
+        name: site["kwargs"].get("constraint", constraints.real)
+        for name, site in sites.items()
+        if site["type"] == "param"
+    }
+    return params, {name: site["fn"].support for name, site in sites.items() if name not in params}
 
 
 class Unconstrained:
-    """Free tensors for a model's `param` sites and, unless `params_only`, its `sample` sites."""
+    """Free tensors for some of a model's sites, by default all, in the model's own `units`.
 
-    def __init__(self, model: Model[Any], params_only: bool = False) -> None:
-        self.model = model
-        self.transforms: dict[str, Transform] = {}
-        self.latent: list[str] = []
-        trace = poutine.trace(poutine.condition(model.globals, data=model.values)).get_trace()
-        for name, site in trace.nodes.items():
-            if site["type"] == "param":
-                self.transforms[name] = biject_to(site["kwargs"]["constraint"])
-            elif site["type"] == "sample" and name in model.values and not site_is_subsample(site):
-                self.latent.append(name)
-                if not params_only:
-                    self.transforms[name] = biject_to(site["fn"].support)  # type: ignore[attr-defined]
+    The other sites stay at the model's values.
+    """
+
+    def __init__(self, model: Model[Any], names: Collection[str] | None = None) -> None:
+        params, samples = site_supports(model)
+        self.model, self.units, self.latent = model, model.units(), list(samples)
+        self.transforms = {
+            name: _transform(support)
+            for name, support in (params | samples).items()
+            if names is None or name in names
+        }
         self.leaves = {
-            name: transform.inv(model.values[name]).detach().contiguous().clone().requires_grad_()
+            name: (transform.inv(model.values[name]) / self.units.get(name, 1.0))
+            .contiguous()
+            .requires_grad_()
             for name, transform in self.transforms.items()
         }
 
+    def _scaled(self) -> Values:
+        return {name: leaf * self.units.get(name, 1.0) for name, leaf in self.leaves.items()}
+
     def values(self) -> Values:
         """The free tensors, mapped back to their sites' supports."""
-        return {name: self.transforms[name](leaf) for name, leaf in self.leaves.items()}
-
-    def bind(self, program: Callable[..., Any]) -> Callable[..., Any]:
-        """`program`, with the sites at the free tensors' values."""
-        values = self.values()
-        latent = {name: values.pop(name) for name in self.latent if name in values}
-        bound: Callable[..., Any] = poutine.condition(poutine.substitute(program, values), latent)
-        return bound
+        return {name: self.transforms[name](free) for name, free in self._scaled().items()}
 
     def globals_and_log_prior(self) -> tuple[Values, Tensor]:
         """The model's global quantities, and their log-density on the unconstrained scale."""
-        trace: Trace = poutine.trace(self.bind(self.model.globals)).get_trace()
-        log_prior = torch.as_tensor(trace.log_prob_sum())
+        scaled = self._scaled()
+        values = {name: self.transforms[name](free) for name, free in scaled.items()}
+        with poutine.block(), poutine.trace() as recorded, Fixed(self.model.values | values):
+            result = self.model.globals()
+        total = torch.as_tensor(recorded.trace.log_prob_sum()).double()
         for name in self.latent:
-            leaf, transform = self.leaves[name], self.transforms[name]
-            log_prior = log_prior + transform.log_abs_det_jacobian(leaf, transform(leaf)).sum()
-        return trace.nodes["_RETURN"]["value"], log_prior  # type: ignore[return-value]
+            if name in values:
+                jacobian = self.transforms[name].log_abs_det_jacobian(scaled[name], values[name])
+                total = total + jacobian.sum()
+        return result, total
+
+
+def _transform(support: Any) -> Transform:
+    base = support
+    while isinstance(base, constraints.independent):
+        base = base.base_constraint
+    transform: Transform = _Softmax() if base is constraints.simplex else biject_to(support)
+    return transform
 
 
 def log_prior(model: Model[Any]) -> float:

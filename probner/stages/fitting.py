@@ -1,6 +1,6 @@
 """How the stages fit their models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -8,11 +8,15 @@ from torch import Tensor
 
 from probner.corpus.ragged import Ints
 from probner.inference import EM, SVI, Enumeration, Inference, Result
-from probner.inference.base import ClosedForm, M
+from probner.inference.base import M, has_state_sites, has_updates
+from probner.models.base import Model
+from probner.models.dagmm import DAGMM
 from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import TypeWordPrior
+from probner.progress import log
 
+# The DAGMM's networks are only adjusted from their start. This is not meant to converge.
 GENTLE_SVI = SVI(steps=200, learning_rate=0.0002)
 
 
@@ -28,10 +32,21 @@ class Fitter:
     device: str = "cpu"
 
     def fit(self, model: M, data: Any) -> Result[M]:
-        has_updates = isinstance(model, ClosedForm)
-        if has_updates and isinstance(model, GaussianMixture):
-            has_updates = model._update_name() is not None
-        return (self.method or (EM(30) if has_updates else GENTLE_SVI)).fit(model, data, self.seed)
+        method = self.method
+        if method is None:
+            method = (
+                GENTLE_SVI if isinstance(model, DAGMM) else EM() if has_updates(model) else SVI()
+            )
+        return method.fit(model, data, self.seed)
+
+    def suited_to(self, model: Model[Any]) -> "Fitter":
+        """This fitter, or with a warning one that uses SVI if its method cannot fit the model."""
+        lacks_updates = isinstance(self.method, EM) and not has_updates(model)
+        if lacks_updates or (isinstance(self.method, Enumeration) and not has_state_sites(model)):
+            names = type(self.method).__name__, type(model).__name__
+            log.warning("%s cannot fit the %s, so SVI does", *names)
+            return replace(self, method=None)
+        return self
 
     def decode(self, model: Any, data: Any) -> Ints:
         """The most probable states, by the method's own decoder if it has one."""
