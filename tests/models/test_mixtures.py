@@ -2,29 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pyro
-import pyro.distributions as dist
 import pytest
 import torch
-from pyro.infer import Predictive
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
-from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture as Reference
 
 from probner.errors import ProbnerError
-from probner.inference import EM, SVI
+from probner.inference import EM, SVI, Pomegranate
 from probner.inference.enumeration import log_likelihood
-from probner.models import DAGMM, DirichletProcess, GaussianMixture, Points, TypeWordPrior
+from probner.models import DAGMM, GaussianMixture, Points, TypeWordPrior
 from probner.models.dagmm import JITTER
+from probner.models.gaussians import covariances
 from probner.models.priors import PRIORS
-
-
-class GammaWeights:
-    """A user's prior, with `pyro.sample` alone."""
-
-    def log_weights(self, components):
-        sizes = pyro.sample("sizes", dist.Gamma(2.0, 1.0).expand([components]).to_event(1))
-        return sizes.log().log_softmax(0)
 
 
 def blobs(count=300, size=20):
@@ -53,22 +43,44 @@ def test_weights_are_normalised(name):
 
 
 @pytest.mark.parametrize("make", [GaussianMixture, DAGMM])
-@pytest.mark.parametrize("prior", [*PRIORS.values(), GammaWeights()], ids=[*PRIORS, "user"])
-def test_every_prior_serves_both_mixtures(make, prior):
+@pytest.mark.parametrize("name", PRIORS)
+def test_every_prior_combines_with_the_hints(make, name):
     data, truth = blobs()
-    if not isinstance(prior, TypeWordPrior):
-        data = replace(data, hints=None)
-    result = SVI(steps=20, learning_rate=0.002).fit(make(3, prior), data)
-    assert adjusted_rand_score(truth, result.model.decode(data)) > 0.95
-    assert result.history[-1] > result.history[0] - 0.02
+    model = make(3, PRIORS[name]).initialised(data)
+    hints = data.hints.clone()
+    hints[0], hints[1, truth[1]] = torch.eye(3)[(truth[0] + 1) % 3], 0
+    marginals = model.marginals(replace(data, hints=hints))
+    assert marginals[0, (truth[0] + 1) % 3] == 1
+    assert marginals[1, truth[1]] == 0
+    assert (marginals.argmax(1).numpy() == truth)[2:].mean() > 0.97
 
 
-@pytest.mark.parametrize("make", [GaussianMixture, DAGMM])
-def test_pyro_tools_understand_the_program(make):
-    data, _ = blobs()
-    model = make(3, DirichletProcess()).initialised(Points(data.vectors))
-    assert Predictive(model, num_samples=4)(data)["sticks"].shape[0] == 4
-    assert "sticks ->" in pyro.render_model(model, model_args=(data,)).source
+def test_hints_and_their_anchor_match_scipy(known_mixture):
+    vectors = known_mixture.sample(30)[0].vectors
+    hints = np.random.default_rng(0).dirichlet(np.ones(3), 30)
+    data, values = Points(vectors, torch.tensor(hints)), known_mixture.values
+    model = GaussianMixture(3, None, "full", 2.5, anchor=1.5).with_values(values)
+    pairs = zip(values["means"], covariances(values), strict=True)
+    densities = np.stack([multivariate_normal(m, c).logpdf(vectors) for m, c in pairs], 1)
+    prior = values["weights"].numpy() * hints
+    joint = np.log(prior) + densities / 2.5
+    total = logsumexp(joint, 1).sum() + 1.5 * (hints * densities / 2.5).sum()
+    program = pyro.poutine.trace(model.observe).get_trace(model.point_globals(), data)
+    for found in program.log_prob_sum(), log_likelihood(model, data):
+        assert found.item() == pytest.approx(total)
+    for method in EM(), Pomegranate():
+        assert method.expect(model, data)[0] == pytest.approx(total)
+    np.testing.assert_allclose(model.marginals(data), softmax(joint, 1))
+    held_out = logsumexp(densities, 1, prior / prior.sum(1, keepdims=True))
+    np.testing.assert_allclose(model.log_likelihoods(data), held_out)
+
+
+def test_columns_must_fit_the_points_and_the_model():
+    data, _ = blobs(10)
+    with pytest.raises(ProbnerError, match="as many documents"):
+        replace(data, documents=np.arange(9))
+    with pytest.raises(ProbnerError, match="columns of hints"):
+        EM().fit(GaussianMixture(4), data)
 
 
 def test_the_type_word_prior_needs_hints():
@@ -98,11 +110,14 @@ def test_the_dagmm_program_is_equation_12():
         penalty += (1 / covariance.diagonal()).sum()
     energy = -logsumexp(log_terms, 0)
     objective = (norm(u - rebuilt) ** 2).mean() + 0.1 * energy.mean() + 0.005 * penalty
-    found = pyro.poutine.trace(model).get_trace(data).log_prob_sum()
+    found = pyro.poutine.trace(model).get_trace(data).log_prob_sum().item()
     assert -found / len(data) == pytest.approx(objective, rel=1e-4)
 
 
 def test_repeated_points_do_not_break_a_cholesky():
     data = Points(blobs(6)[0].vectors.repeat(20, 1))
-    for model, method in (DAGMM(4), SVI(steps=10)), (GaussianMixture(4, covariance="full"), EM()):
+    for model, method in (
+        (DAGMM(4), SVI(steps=10, tolerance=0)),
+        (GaussianMixture(4, covariance="full"), EM()),
+    ):
         assert np.isfinite(method.fit(model, data).history).all()
