@@ -45,7 +45,7 @@ def evaluate(
     match: bool = False,
     ignore: Iterable[str] = (),
 ) -> Evaluation:
-    """Compare entities. Labels are compared without case, spaces or punctuation.
+    """Compare entities. Labels are compared without case, spaces or other separators.
 
     Args:
         match: first give each predicted type its best gold type, one to one.

@@ -45,3 +45,12 @@ def test_labels_are_compared_loosely_matched_or_ignored():
 def test_other_texts_are_refused():
     with pytest.raises(ProbnerError, match="same texts"):
         evaluate([document("B-a")], [document("B-a O")])
+
+
+def test_symbols_tell_labels_apart():
+    result = evaluate([document("B-C# B-C++ B-C")], [document("B-c++ B-c++ B-C#")])
+    assert {label: score.recall for label, score in result.by_type.items()} == {
+        "C#": 0,
+        "C++": 100,
+        "C": 0,
+    }

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-TAG = re.compile(r"[Oo]|[BIESLUbieslu][-_]\S+")
+TAG = re.compile(r"[Oo]|[BIESLUbieslu][-_]\S.*")
 
 LabelledRange = tuple[int, int, str]
 
@@ -32,5 +32,5 @@ def write_tags(ranges: Iterable[LabelledRange], length: int) -> list[str]:
 
 
 def canonical(label: str) -> str:
-    """A label without case, spaces or punctuation, for comparing."""
-    return re.sub(r"[\W_]", "", label.lower())
+    """A label without case or separators, for comparing. Symbols stay, as in C# and C++."""
+    return re.sub(r"[\s_\-–—.,:;/'’()]", "", label.lower())
