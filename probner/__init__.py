@@ -7,16 +7,20 @@ from probner.lazy import lazy_exports
 if TYPE_CHECKING:
     from probner.corpus import Document, Entity
     from probner.errors import ProbnerError
-    from probner.formats import read_documents, read_labelled, write_documents
+    from probner.formats import read_documents, read_labelled, to_frame, write_documents
+    from probner.grouping import DistinctEntity, group_entities
     from probner.pipeline.recognizer import Recognizer
 
 __all__ = [
+    "DistinctEntity",
     "Document",
     "Entity",
     "ProbnerError",
     "Recognizer",
+    "group_entities",
     "read_documents",
     "read_labelled",
+    "to_frame",
     "write_documents",
 ]
 
@@ -25,7 +29,8 @@ __getattr__ = lazy_exports(
     {
         "corpus": ["Document", "Entity"],
         "errors": ["ProbnerError"],
-        "formats": ["read_documents", "read_labelled", "write_documents"],
+        "formats": ["read_documents", "read_labelled", "to_frame", "write_documents"],
+        "grouping": ["DistinctEntity", "group_entities"],
         "pipeline.recognizer": ["Recognizer"],
     },
 )

@@ -26,3 +26,15 @@ def needing_extra(extra: str) -> Iterator[None]:
         raise ProbnerError(
             f"{error.name} is not installed: run pip install '.[{extra}]' in probner's folder"
         ) from error
+
+
+@contextmanager
+def refusing(problem: str, remedy: str = "save or export it again") -> Iterator[None]:
+    """Turn whatever a library raises at a damaged file into a message."""
+    try:
+        yield
+    except ProbnerError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise ProbnerError(f"{problem} ({cause:.100}): {remedy}") from error

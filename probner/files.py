@@ -1,5 +1,7 @@
-"""Opening text in whatever encoding it was saved, and writing files all or nothing."""
+"""Opening files as bytes or text, and writing them all or nothing."""
 
+import codecs
+import gzip
 import os
 import secrets
 import shutil
@@ -9,47 +11,87 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import TextIOWrapper
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import chardet
 
-from probner.errors import ProbnerError
+from probner.errors import ProbnerError, refusing
 
 STANDARD_INPUT = Path("-")
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-ENCODING_SAMPLE_BYTES = 1 << 22
+# Only these can be told from their bytes. Detectors take UTF-8 with one stray byte for a legacy
+# encoding, and one legacy encoding for another, and then garble every accent.
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+ENCODING_SAMPLE_BYTES = 1 << 12
+ENCODING_REMEDY = (
+    "save it as UTF-8, or name its encoding, as in --encoding cp1252 (Windows in western Europe)"
+)
+# An archive may expand to the larger of this size and this multiple of its own.
+FREE_EXPANSION_BYTES = 100_000_000
+MAX_EXPANSION = 100
+CHUNK_BYTES = 1 << 20
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    if unpacked > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * packed):
+        raise ProbnerError(
+            f"it expands to over {FREE_EXPANSION_BYTES // 10**6} MB and {MAX_EXPANSION} times its "
+            "size, which is the limit: if you trust it, unpack it or export its text"
+        )
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
-    """A seekable text stream that keeps its line endings. "-" is standard input."""
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A seekable stream, unpacked if the name ends in .gz. "-" is standard input."""
     with ExitStack() as stack:
-        raw: IO[bytes]
-        if path != STANDARD_INPUT and path.is_file():
-            raw = stack.enter_context(path.open("rb"))
-        else:  # a pipe can be read only once
-            pipe = (
-                sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
-            )
-            raw = stack.enter_context(tempfile.TemporaryFile())
+        raw = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
+        if path == STANDARD_INPUT or not path.is_file():  # a pipe can be read only once
+            pipe, raw = raw, stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(pipe, raw)
             raw.seek(0)
-        encoding = chardet.detect(
-            raw.read(ENCODING_SAMPLE_BYTES),
-            max_bytes=ENCODING_SAMPLE_BYTES,
-            include_encodings=ENCODINGS,
-            no_match_encoding="utf-8",
-        )["encoding"]
-        if encoding is None:
-            raise ProbnerError(
-                "this is not a text file: export it as UTF-8 text, CSV or JSON Lines"
-            )
-        encoding = encoding.replace("ascii", "utf-8")  # the sample may end before any accent
+        yield stack.enter_context(_unpacked(raw)) if is_gzip(path) else raw
+
+
+def _unpacked(raw: IO[bytes]) -> IO[bytes]:
+    """The archive is read through once, so that a bad one is refused before any work is done."""
+    archive = gzip.GzipFile(fileobj=raw, mode="rb")
+    with refusing("this is not a whole gzip file"):
+        while archive.read(CHUNK_BYTES):
+            check_expansion(raw.tell(), archive.tell())
+    archive.seek(0)
+    return cast(IO[bytes], archive)
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[IO[str]]:
+    """A seekable text stream that keeps its line endings. By default the file must be Unicode."""
+    with open_bytes(path) as raw:
+        sample = raw.read(ENCODING_SAMPLE_BYTES)
         raw.seek(0)
-        try:
-            yield stack.enter_context(TextIOWrapper(raw, encoding, newline=""))
-        except UnicodeDecodeError as error:
-            raise ProbnerError("the file mixes encodings: save it again as UTF-8") from error
+        found = chardet.detect(sample, include_encodings=UNICODE, no_match_encoding="utf-8")
+        encoding = encoding or found["encoding"] or "utf-8"
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        with TextIOWrapper(raw, codec, errors, newline="") as stream:
+            try:
+                yield stream
+            except UnicodeError as error:
+                raise ProbnerError(
+                    f"{_place_of(error, raw)} is not {encoding} text: {ENCODING_REMEDY}"
+                ) from error
+
+
+def _place_of(error: UnicodeError, raw: IO[bytes]) -> str:
+    """The byte that could not be decoded and its line, in a stream that has just read it."""
+    if not isinstance(error, UnicodeDecodeError):
+        return "the file"
+    left, line = raw.tell() - len(error.object) + error.start, 1
+    raw.seek(0)
+    while left > 0 and (chunk := raw.read(min(left, CHUNK_BYTES))):
+        left, line = left - len(chunk), line + chunk.count(b"\n")
+    return f"the byte 0x{error.object[error.start]:02X} on line {line}"
 
 
 def check_writable(folder: Path) -> None:

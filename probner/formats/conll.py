@@ -1,122 +1,120 @@
-"""CoNLL files: a word on each line, and a blank line between sentences."""
+"""CoNLL and CoNLL-U files: a word on each line, and a blank line between sentences."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, islice
+from pathlib import Path
 from typing import IO
 
 from probner.corpus import Document, Entity, Tokens
 from probner.corpus.alignment import fitted_to, word_ranges
-from probner.corpus.schemes import TAG, read_tags, write_tags
+from probner.corpus.schemes import read_tags, write_tags
 from probner.corpus.segmentation import tokens_of
 from probner.errors import ProbnerError
+from probner.formats.conll_columns import Layout, find_layout
+from probner.formats.options import Reading
 
 MARKER = "-DOCSTART-"
 LAYOUT_LINES = 5000
 # A longer stretch without a document marker is cut, so that such files stream too.
 MAX_SENTENCES = 1000
+TAG_HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity"}
 
 Row = tuple[str, str]  # a word and its tag
+Line = tuple[int, str]  # after its number
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """Where the word and the tag stand. `tag` is None where no column holds tags."""
-
-    tabs: bool
-    width: int
-    word: int
-    tag: int | None
-
-    def cells(self, line: str) -> list[str]:
-        return _cells(line, self.tabs)
-
-    def is_comment(self, line: str) -> bool:
-        """Whether a line that starts with # is a comment, and not a word such as # or #tag."""
-        cells = self.cells(line)
-        if self.word or len(cells) != self.width or (" " in cells[0] and cells[0][1] == " "):
-            return True
-        return cells[2:3] == ["="] if self.tag is None else not TAG.fullmatch(cells[self.tag])
-
-
-def _cells(line: str, tabs: bool) -> list[str]:
-    if tabs and "\t" in line:
-        return [cell.strip(" ") for cell in line.split("\t")]
-    cells = line.replace("\t", " ").split(" ")
-    return list(filter(None, cells)) if "" in cells else cells
-
-
-def _lines(stream: IO[str]) -> Iterator[str]:
-    return (line.strip(" \t\r\n") for line in stream)
-
-
-def _find_layout(lines: list[str]) -> _Layout:
-    lines = [line for line in lines if not line.startswith(("#", MARKER))]
-    tabs = all("\t" in line for line in lines if line)
-    runs = groupby(lines, bool)
-    sentences = [[_cells(line, tabs) for line in run] for filled, run in runs if filled]
-    rows = [row for sentence in sentences for row in sentence]
-    widths = sorted(map(len, rows))
-    width = widths[len(widths) // 2] if rows else 1
-    rows = [row for row in rows if len(row) >= width]
-    tagged = [
-        column
-        for column in range(1, width)
-        if sum(bool(TAG.fullmatch(row[column])) for row in rows) > 0.9 * len(rows)
-    ]
-    numbered = sum(row[0].isdigit() for row in rows) > 0.9 * len(rows)
-    if width > 1 and numbered and 1 not in tagged:  # as in Universal NER, whose tag comes first
-        return _Layout(tabs, width, 1, tagged[0] if tagged else None)
-    return _Layout(tabs, width, 0, tagged[-1] if tagged else None)
-
-
-def read(stream: IO[str], labelled: bool) -> Iterator[Document]:
+def read(path: Path, reading: Reading) -> Iterator[Document]:
     """Documents whose text is their words, with a line for each sentence."""
-    layout = _find_layout(list(islice(_lines(stream), LAYOUT_LINES)))
-    if labelled and layout.tag is None:
-        raise ProbnerError("no column holds tags such as O, B-PER and I-PER")
-    stream.seek(0)
-    sentences: list[list[Row]] = [[]]
-    marked = False
-    for number, line in enumerate(_lines(stream), 1):
+    with reading.open_records(path) as stream:
+        head = list(islice(_lines(stream), LAYOUT_LINES))
+        words = [line for _, line in head if line and not line.startswith(("#", MARKER))]
+        has_header = bool(words) and words[0].split()[-1].lower() in TAG_HEADINGS
+        has_header = has_header and words[0] == head[0][1] and len(words[0].split()) > 1
+        layout = find_layout(words[has_header:], reading.labelled, reading.options.tag_column)
+        stream.seek(0)
+        sentences: list[list[Row]] = []
+        marked = False
+        for lines in _sentences(islice(_lines(stream), has_header, None), layout):
+            if lines is None or len(sentences) >= MAX_SENTENCES:
+                if marked or sentences:
+                    yield _document(sentences, marked, reading.labelled)
+                sentences, marked = [], lines is None
+            if lines:
+                with reading.record(f"the sentence at line {lines[0][0]}"):
+                    sentences.append(_rows(lines, layout, reading))
+        if marked or sentences:
+            yield _document(sentences, marked, reading.labelled)
+
+
+def _lines(stream: IO[str]) -> Iterator[Line]:
+    return enumerate((line.rstrip(" \t\r\n") for line in stream), 1)
+
+
+def _sentences(lines: Iterable[Line], layout: Layout) -> Iterator[list[Line] | None]:
+    """Each sentence's lines without comments, and None where a marker opens a document."""
+    sentence: list[Line] = []
+    for number, line in lines:
         opens = line.startswith((MARKER, "# newdoc"))
-        if opens or (not line and len(sentences) >= MAX_SENTENCES):
-            if marked or any(sentences):
-                yield _document(sentences, marked, labelled)
-            sentences, marked = [[]], opens
-        elif not line:
-            sentences += [[]] if sentences[-1] else []
+        if opens or not line:
+            yield from [sentence] * bool(sentence) + [None] * opens
+            sentence = []
         elif line[0] != "#" or not layout.is_comment(line):
-            sentences[-1].append(_row(line, number, layout, labelled))
-    if marked or any(sentences):
-        yield _document(sentences, marked, labelled)
+            sentence.append((number, line))
+    if sentence:
+        yield sentence
 
 
-def _row(line: str, number: int, layout: _Layout, labelled: bool) -> Row:
-    cells = layout.cells(line)
-    if len(cells) <= layout.word:
-        raise ProbnerError(f"line {number} has a number but no word")
-    if not labelled or layout.tag is None:
-        return cells[layout.word], "O"
-    tag = cells[layout.tag] if len(cells) > layout.tag else ""
-    if tag != "O" and not TAG.fullmatch(tag):
-        raise ProbnerError(f"line {number} has no tag such as O or B-PER: {line[:60]!r}")
-    return cells[layout.word], tag
+def _rows(lines: list[Line], layout: Layout, reading: Reading) -> list[Row]:
+    rows: list[Row] = []
+    contractions = []
+    for number, line in lines:
+        reading.check_decoded(line)
+        cells = layout.cells(line)
+        if len(cells) <= layout.word:
+            raise ProbnerError(f"line {number} has a number but no word")
+        word = cells[layout.word].strip()
+        if layout.word and not cells[0].isdigit():  # CoNLL-U's 1-2 spans words, and 1.1 is unspoken
+            first, dash, last = cells[0].partition("-")
+            if dash and first.isdecimal() and last.isdecimal():
+                contractions.append((len(rows), int(last) - int(first) + 1, word))
+                continue
+            if first.replace(".", "", 1).isdigit():
+                continue
+        tag = layout.tag_in(cells)
+        if tag is None and reading.labelled:
+            raise ProbnerError(f"line {number} has no tag such as O or B-PER: {line[:60]!r}")
+        rows.append((word, tag or "O"))
+    for at, count, written in contractions:
+        rows[at : at + count] = _contracted(rows[at : at + count], written)
+    return rows
+
+
+def _contracted(parts: list[Row], written: str) -> list[Row]:
+    """The words "de el" as they were written, "del", unless an entity's edge lies between them."""
+    tags = [tag for _, tag in parts]
+    is_whole = [(0, len(tags))] == [found[:2] for found in read_tags(tags)] or not read_tags(tags)
+    if not parts or not is_whole or "".join(word for word, _ in parts) == written:
+        return parts
+    return [(written, tags[0]), *(("", tag) for tag in tags[1:])]
 
 
 def _document(sentences: list[list[Row]], marked: bool, labelled: bool) -> Document:
-    sentences = [sentence for sentence in sentences if sentence]
-    text = "\n".join(" ".join([word for word, _ in sentence]) for sentence in sentences)
-    sizes = [len(word) + 1 for sentence in sentences for word, _ in sentence]
+    """Empty words take part in their sentence's tags, and are then left out."""
+    words = [[word for word, _ in sentence if word] for sentence in sentences]
+    text = "\n".join(" ".join(sentence) for sentence in words if sentence)
+    sizes = [len(word) + 1 for sentence in words for word in sentence]
     *starts, _ = edges = list(accumulate(sizes, initial=0))
     ends = [edge - 1 for edge in edges[1:]]
     entities, offset = [], 0
     for sentence in sentences if labelled else []:
+        places = list(accumulate((bool(word) for word, _ in sentence), initial=offset))
         for first, after, label in read_tags([tag for _, tag in sentence]):
-            start, end = starts[offset + first], ends[offset + after - 1]
-            entities.append(Entity(start, end, text[start:end], label))
-        offset += len(sentence)
-    return Document(text, entities, {}, Tokens(starts, ends, list(map(len, sentences)), marked))
+            if places[first] < places[after]:
+                start, end = starts[places[first]], ends[places[after] - 1]
+                entities.append(Entity(start, end, text[start:end], label))
+        offset = places[-1]
+    lengths = [len(sentence) for sentence in words if sentence]
+    return Document(text, entities, {}, Tokens(starts, ends, lengths, marked))
 
 
 def write(documents: Iterable[Document], stream: IO[str]) -> None:

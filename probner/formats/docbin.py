@@ -1,43 +1,65 @@
 """spaCy's DocBin files."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
+from typing import IO
 
-from probner.corpus import Document, Entity
+from probner.corpus import Document
 from probner.corpus.alignment import fitted_to
 from probner.corpus.segmentation import tokens_of
-from probner.errors import ProbnerError, needing_extra
-from probner.formats.records import checked_entities
+from probner.errors import needing_extra, refusing
+from probner.files import check_expansion, open_bytes
+from probner.formats.labels import checked_entities
+from probner.formats.options import Reading
+from probner.formats.records import portable
+from probner.progress import log
 
 with needing_extra("spacy"):
     from spacy.tokens import Doc, DocBin
     from spacy.vocab import Vocab
 
 FIELDS_KEY = "probner_fields"
+PACKED_CHUNK_BYTES = 1 << 14
 
 
-def read(path: Path, labelled: bool) -> Iterator[Document]:
-    try:
-        docs = DocBin(store_user_data=True).from_disk(path)
-    except (ValueError, KeyError, TypeError) as error:
-        raise ProbnerError("this is not a spaCy DocBin: save one with DocBin.to_disk") from error
-    for doc in docs.get_docs(Vocab()):
-        items = [{"start": e.start_char, "end": e.end_char, "label": e.label_} for e in doc.ents]
-        text = doc.text  # spaCy builds it anew each time
-        entities: list[Entity] = checked_entities(text, items) if labelled else []
-        yield Document(text, entities, doc.user_data.get(FIELDS_KEY, {}))
+def read(path: Path, reading: Reading) -> Iterator[Document]:
+    """With labels, a doc is left out unless each of its words is marked as in or outside them."""
+    unannotated = 0
+    for number, doc in enumerate(_docs(path), 1):
+        if reading.labelled and not doc.has_annotation("ENT_IOB", require_complete=True):
+            unannotated += 1
+            continue
+        with reading.record(f"doc {number}"):
+            text = doc.text  # spaCy builds it anew each time
+            items = [(e.start_char, e.end_char, e.label_) for e in doc.ents if reading.labelled]
+            yield Document(text, checked_entities(text, items), doc.user_data.get(FIELDS_KEY, {}))
+    if unannotated:
+        log.warning("%s: left out %d docs whose `ents` are not set", reading.name, unannotated)
 
 
-def write(documents: Iterable[Document], path: Path) -> None:
+def _docs(path: Path) -> Iterator[Doc]:
+    with (
+        open_bytes(path) as raw,
+        refusing("this is not a spaCy DocBin", "save one with DocBin.to_disk"),
+    ):
+        content, archive, size = raw.read(), zlib.decompressobj(), 0
+        for start in range(0, len(content), PACKED_CHUNK_BYTES):
+            size += len(archive.decompress(content[start : start + PACKED_CHUNK_BYTES]))
+            check_expansion(len(content), size)
+        yield from DocBin(store_user_data=True).from_bytes(content).get_docs(Vocab())
+
+
+def write(documents: Iterable[Document], raw: IO[bytes]) -> None:
     """Docs with the exact text, its sentences and `ents`. Other fields go in `user_data`."""
     vocab, docs = Vocab(), DocBin(store_user_data=True)
     for document in documents:
         doc = _to_doc(document, vocab)
-        doc.set_ents([doc.char_span(e.start, e.end, e.label) for e in document.entities])  # type: ignore[misc]
-        doc.user_data[FIELDS_KEY] = document.fields
+        doc.set_ents([doc.char_span(e.start, e.end, portable(e.label)) for e in document.entities])  # type: ignore[misc]
+        doc.user_data[FIELDS_KEY] = portable(document.fields)
         docs.add(doc)
-    docs.to_disk(path)
+    raw.write(docs.to_bytes())
 
 
 def _to_doc(document: Document, vocab: Vocab) -> Doc:
@@ -50,7 +72,7 @@ def _to_doc(document: Document, vocab: Vocab) -> Doc:
     ):
         for piece, first in (text[position:start], False), (text[start:end], word in firsts):
             if piece:
-                words.append(piece)
+                words.append(portable(piece))
                 spaces.append(False)
                 opens.append(first or len(words) == 1)
         position = end

@@ -2,65 +2,53 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from pathlib import Path
 from typing import IO, Any
 
 from probner.corpus import Document
-from probner.errors import ProbnerError, located
-from probner.formats.records import (
-    SAMPLE_RECORDS,
-    beside,
-    checked_entities,
-    choose_text_field,
-    to_document,
-)
+from probner.errors import ProbnerError
+from probner.formats.options import Reading
+from probner.formats.records import Placed, beside, read_records
 
 
-def read(stream: Iterable[str], labelled: bool, text_field: str | None) -> Iterator[Document]:
-    lines = ((number, line) for number, line in enumerate(stream, 1) if line.strip())
-    records = ((f"line {number}", parse(line, number)) for number, line in lines)
-    return read_records(records, labelled, text_field)
+def read(path: Path, reading: Reading) -> Iterator[Document]:
+    with reading.open_records(path) as stream:
+        yield from read_lines(stream, reading)
 
 
-def parse(text: str, first_line: int = 1) -> Any:
+def read_lines(stream: IO[str], reading: Reading) -> Iterator[Document]:
+    return read_records(_values(stream, reading), reading)
+
+
+def _values(stream: IO[str], reading: Reading) -> Iterator[Placed]:
+    for number, line in enumerate(stream, 1):
+        if line := line.lstrip("\ufeff").strip():  # files that were joined keep their marks
+            with reading.record(f"line {number}"):
+                reading.check_decoded(line)
+                yield f"line {number}", parse(line)
+
+
+def parse(text: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        line = first_line + min(error.lineno, text.rstrip().count("\n") + 1) - 1
-        raise ProbnerError(f"line {line} is not valid JSON: {error.msg}") from error
-
-
-def read_records(
-    values: Iterable[tuple[str, Any]], labelled: bool, text_field: str | None
-) -> Iterator[Document]:
-    """Documents from JSON objects or bare strings, each given with its place for messages."""
-    records = ((place, _as_record(value, place)) for place, value in values)
-    sample = list(islice(records, SAMPLE_RECORDS))
-    if not sample:
-        return
-    text_field = choose_text_field([record for _, record in sample], text_field)
-    for place, record in chain(sample, records):
-        with located(place):
-            document = to_document(record, text_field)
-            if labelled:
-                items = document.fields.pop("entities", None)
-                if not isinstance(items, list):
-                    raise ProbnerError('labelled records need a list of "entities"')
-                document.entities = checked_entities(document.text, items)
-        yield document
-
-
-def _as_record(value: Any, place: str) -> dict[str, Any]:
-    if isinstance(value, str):
-        return {"text": value}
-    if not isinstance(value, dict):
-        raise ProbnerError(f'{place} is not an object such as {{"text": "..."}}')
-    return value
+        line = f"line {error.lineno}, " * ("\n" in text)
+        raise ProbnerError(f"not valid JSON at {line}column {error.colno}: {error.msg}") from error
+    except (ValueError, RecursionError) as error:
+        raise ProbnerError("the JSON nests too deeply, or has too long a number") from error
 
 
 def write(documents: Iterable[Document], stream: IO[str]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for document in documents:
-        record = beside(document.fields, ("text", "entities"))
-        record |= {"text": document.text, "entities": [e._asdict() for e in document.entities]}
+    write_records(map(_to_record, documents), stream)
+
+
+def _to_record(document: Document) -> dict[str, Any]:
+    entities = [entity._asdict() for entity in document.entities]
+    own = {"text": document.text, "entities": entities}
+    return beside(document.fields, list(own)) | own
+
+
+def write_records(records: Iterable[dict[str, Any]], stream: IO[str]) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    for record in records:
         stream.write(encode(record) + "\n")

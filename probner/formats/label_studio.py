@@ -2,37 +2,63 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 from probner.corpus import Document
-from probner.formats.jsonl import read_records
-from probner.formats.records import beside
+from probner.errors import ProbnerError
+from probner.formats.options import Reading
+from probner.formats.records import Placed, beside, read_records
 from probner.progress import log
+
+SOURCES = ("annotations", "predictions")
+BARE_TASK_KEYS = {"id", "data", "meta"}
 
 
 def are_tasks(values: list[Any]) -> bool:
-    return all(isinstance(task, dict) and isinstance(task.get("data"), dict) for task in values)
+    """Whether every value keeps its text under "data", and is not a record that has such a key."""
+    return all(
+        isinstance(task, dict)
+        and isinstance(task.get("data"), dict)
+        and "text" not in task
+        and (task.keys() <= BARE_TASK_KEYS or any(source in task for source in SOURCES))
+        for task in values
+    )
 
 
-def read(tasks: list[Any], labelled: bool, text_field: str | None) -> Iterator[Document]:
-    """With `labelled`, each task's last annotation; predictions serve only if no task has one."""
+def read(tasks: list[Any], reading: Reading) -> Iterator[Document]:
+    """With labels, each task's last annotation; predictions serve only if no task has one."""
+    column = reading.options.text_column
+    reading.options = replace(reading.options, text_column=column and column.removeprefix("data."))
+    if reading.labelled:
+        return read_records(_labelled(tasks, reading), reading)
+    return read_records(((f"task {n}", task["data"]) for n, task in enumerate(tasks, 1)), reading)
+
+
+def _labelled(tasks: list[Any], reading: Reading) -> Iterator[Placed]:
     source = "annotations" if any(task.get("annotations") for task in tasks) else "predictions"
-    records = []
+    missing = 0
     for number, task in enumerate(tasks, 1):
-        done = [each for each in task.get(source) or [] if not each.get("was_cancelled")]
-        if not labelled:
-            records.append((f"task {number}", task["data"]))
-        elif done:
-            records.append((f"task {number}", task["data"] | {"entities": _items(done[-1])}))
-    if len(records) < len(tasks):
-        log.warning("Left out %d tasks that have no %s", len(tasks) - len(records), source)
-    return read_records(records, labelled, text_field)
+        # An export may give only the ids of predictions, and a draft has no result.
+        done = [
+            each["result"]
+            for each in _objects(task.get(source))
+            if not each.get("was_cancelled") and each.get("result") is not None
+        ]
+        missing += not done
+        if done:
+            with reading.record(f"task {number}"):
+                if not isinstance(done[-1], list):
+                    raise ProbnerError('its "result" is not a list')
+                regions = [each for each in _objects(done[-1]) if each.get("type") == "labels"]
+                entities = [region.get("value") for region in regions]
+                yield f"task {number}", task["data"] | {"entities": entities}
+    if missing:
+        log.warning("%s: left out %d tasks whose %s have no result", reading.name, missing, source)
 
 
-def _items(annotation: dict[str, Any]) -> list[dict[str, Any]]:
-    regions = [each for each in annotation.get("result", []) if each.get("type") == "labels"]
-    values = [region.get("value", {}) for region in regions]
-    return [value | {"label": label} for value in values for label in value.get("labels", [])]
+def _objects(items: Any) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 def write(documents: Iterable[Document], stream: IO[str]) -> None:
@@ -60,5 +86,6 @@ def write(documents: Iterable[Document], stream: IO[str]) -> None:
             "data": beside(document.fields, ["text"]) | {"text": document.text},
             "predictions": [{"model_version": "probner", "score": score, "result": regions}],
         }
-        stream.write(("\n" if number == 0 else ",\n") + json.dumps(task, ensure_ascii=False))
+        stream.write("\n" if number == 0 else ",\n")
+        stream.write(json.dumps(task, ensure_ascii=False, default=str))
     stream.write("\n]\n")

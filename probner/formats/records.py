@@ -1,61 +1,75 @@
-"""Records with named fields, whatever file they come from."""
+"""Between documents and records with named fields, whatever file they come from."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
-from probner.corpus import Document, Entity
+from probner.corpus import Document
+from probner.corpus.segmentation import check_length
 from probner.errors import ProbnerError
+from probner.formats.fields import SAMPLE_RECORDS, FieldPath, choose_text_field
+from probner.formats.labels import pop_entities
+from probner.formats.options import Reading
 
-SAMPLE_RECORDS = 200
-PROSE_WORDS = 4
+Placed = tuple[str, Any]  # a value, after its place for messages, such as "line 3"
 
-
-def same_name(name: str, other: str) -> bool:
-    return name.strip().casefold() == other.strip().casefold()
-
-
-def choose_text_field(sample: Sequence[Mapping[str, Any]], wanted: str | None) -> str:
-    """The `wanted` field, or else the one called "text", or else the only one that holds prose."""
-    names = list(dict.fromkeys(name for record in sample for name in record))
-    if (wanted or "text") in names:
-        return wanted or "text"
-    for name in names:
-        if same_name(name, wanted or "text"):
-            return name
-    if wanted:
-        raise ProbnerError(
-            f"no field is called {wanted!r}: set --text-column to one of {_list(names)}"
-        )
-    mean_words = {}
-    for name in names:
-        texts = [text for record in sample if isinstance(text := record.get(name), str) and text]
-        if any(character.isalpha() for text in texts for character in text[:100]):
-            mean_words[name] = sum(len(text.split(None, 50)) for text in texts) / len(texts)
-    candidates = [name for name, mean in mean_words.items() if mean >= PROSE_WORDS]
-    candidates = candidates or list(mean_words) or names
-    if len(candidates) != 1:
-        raise ProbnerError(
-            f"which field holds the text? Set --text-column to one of {_list(candidates)}"
-        )
-    return candidates[0]
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def _list(names: Iterable[str]) -> str:
-    return ", ".join(map(repr, names))
+def read_records(values: Iterable[Placed], reading: Reading) -> Iterator[Document]:
+    """Documents from objects or bare strings. A list on the way to the text gives one an item."""
+    records = (
+        (place, {"text": value} if isinstance(value, str) else value) for place, value in values
+    )
+    sample = list(islice(records, SAMPLE_RECORDS))
+    objects = [record for _, record in sample if isinstance(record, dict)]
+    path = choose_text_field(objects, reading.options.text_column) if objects else ("text",)
+    for outer in chain(sample, records):
+        for place, record, rest in _items(*outer, path):
+            with reading.record(place):
+                text, fields = _take_text(record, rest)
+                check_length(text)
+                yield Document(text, pop_entities(text, fields) if reading.labelled else [], fields)
 
 
-def to_document(record: Mapping[str, Any], text_field: str) -> Document:
-    """A null text is an empty document. A text field with another name stays among the fields."""
-    if text_field not in record:
-        raise ProbnerError(f"the field {text_field!r} is missing")
-    text = record[text_field]
+def _items(place: str, record: Any, path: FieldPath) -> Iterator[tuple[str, Any, FieldPath]]:
+    """The record, or else each item of a list along the path with the record's plain fields."""
+    value = record
+    for depth, key in enumerate(path, 1):
+        value = value.get(key) if isinstance(value, dict) else None
+        if isinstance(value, list) and not _is_words(value):
+            shared = {name: v for name, v in record.items() if not isinstance(v, dict | list)}
+            for number, item in enumerate(value, 1):
+                inner = {"text": item} if depth == len(path) else item
+                merged = shared | inner if isinstance(inner, dict) else inner
+                yield from _items(f"{place}, item {number}", merged, path[depth:] or ("text",))
+            return
+    yield place, record, path
+
+
+def _is_words(items: list[Any]) -> bool:
+    """Whether a list holds one text's tokens, and not several texts."""
+    return len(items) > 1 and all(isinstance(item, str) and " " not in item for item in items)
+
+
+def _take_text(record: Any, path: FieldPath) -> tuple[str, dict[str, Any]]:
+    """The text, empty for a null, and the other fields. A column not called "text" stays."""
+    if not isinstance(record, dict):
+        raise ProbnerError('this is not an object such as {"text": "..."}')
+    holder = fields = dict(record)
+    for key in path[:-1]:
+        if not isinstance(holder.get(key), dict):
+            raise ProbnerError(f"the field {'.'.join(path)!r} is missing")
+        holder[key] = dict(holder[key])
+        holder = holder[key]
+    if path[-1] not in holder:
+        raise ProbnerError(f"the field {'.'.join(path)!r} is missing")
+    text = holder.pop(path[-1]) if len(path) > 1 or path == ("text",) else holder[path[-1]]
     if not isinstance(text, str | None):
-        raise ProbnerError(f"the field {text_field!r} holds {type(text).__name__}, not text")
-    fields = dict(record)
-    if text_field == "text":
-        del fields["text"]
-    return Document(text or "", fields=fields)
+        raise ProbnerError(f"the field {'.'.join(path)!r} holds {type(text).__name__}, not text")
+    return text or "", fields
 
 
 def beside(fields: Mapping[str, Any], reserved: Sequence[str]) -> dict[str, Any]:
@@ -69,26 +83,19 @@ def beside(fields: Mapping[str, Any], reserved: Sequence[str]) -> dict[str, Any]
     return kept
 
 
-def checked_entities(text: str, items: Iterable[Mapping[str, Any]]) -> list[Entity]:
-    """Entities from items with a start, an end and a label: in order, and without outer spaces."""
-    entities = []
-    for item in items:
-        match item:
-            case {"start": int(start), "end": int(end), "label": str(label)} if label.strip():
-                found = text[start:end]
-            case _:
-                raise ProbnerError(f"an entity needs a start, an end and a label: {item!r:.80}")
-        stated = str(item.get("text", found)).replace("\\n", "\n")
-        if (
-            not 0 <= start < end <= len(text)
-            or stated.split() != found.replace("\\n", "\n").split()
-        ):
-            raise ProbnerError(f"the offsets of {item!r:.80} point at {found[:40]!r}: correct them")
-        start, found = end - len(found.lstrip()), found.strip()
-        if found:
-            entities.append(Entity(start, start + len(found), found, label, item.get("score", 1.0)))
-    entities.sort()
-    for before, after in pairwise(entities):
-        if after.start < before.end:
-            raise ProbnerError(f"the entities {before.text!r} and {after.text!r} overlap: keep one")
-    return entities
+def portable(value: Any) -> Any:
+    """A value that JSON and binary formats can all hold.
+
+    A lone surrogate becomes U+FFFD, which keeps offsets. A date or a huge integer becomes text.
+    """
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, Mapping):
+        return {portable(str(key)): portable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(portable, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or (isinstance(value, int) and abs(value) < 2**63):
+        return value
+    return str(value)

@@ -1,11 +1,12 @@
 """Training a tagger on labelled documents."""
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from probner.corpus import Document, Sentences, Spans
 from probner.corpus.alignment import to_labelled
 from probner.errors import ProbnerError
-from probner.formats.records import checked_entities
+from probner.formats.labels import checked_entities
 from probner.language import Language, detect_language, load_language
 from probner.language.types import MAX_TYPES
 from probner.models.identifinder import IdentiFinder
@@ -15,11 +16,14 @@ from probner.pipeline.settings import Settings, choose
 if TYPE_CHECKING:
     from probner.refine.tagger import NeuralTagger
 
+# Training holds every word at once, and the contextual tagger holds its vectors too.
+MAX_WORDS = {"contextual": 2_000_000, "fast": 10_000_000, "identifinder": 10_000_000}
 
-def train_labelled(documents: list[Document], settings: Settings) -> Fitted:
-    kinds = {kind: kind for kind in ("contextual", "fast", "identifinder")}
+
+def train_labelled(labelled: Iterable[Document], settings: Settings) -> Fitted:
+    kinds = {kind: kind for kind in MAX_WORDS}
     kind = choose("tagger", settings.tagger or "contextual", kinds)
-    documents = [_checked(document) for document in documents]
+    documents = list(map(_checked, within_limit(labelled, kind)))
     if not any(document.entities for document in documents):
         raise ProbnerError("no document has an entity: `train` needs labels, and `fit` needs none")
     choice = settings.language or detect_language(document.text for document in documents)
@@ -35,6 +39,20 @@ def train_labelled(documents: list[Document], settings: Settings) -> Fitted:
         )
     tagger, history, name = _train_neural(kind, sentences, spans, labels, language, settings)
     return Fitted(tagger, types, code, len(sentences.words), {"tagger": history}, name)
+
+
+def within_limit(documents: Iterable[Document], kind: str) -> Iterator[Document]:
+    """The documents, which are refused as soon as they pass the tagger's limit."""
+    words = 0
+    for document in documents:
+        words += len(document.text.split())
+        if words > MAX_WORDS[kind]:
+            other = ", or on all of it with --tagger fast" * (MAX_WORDS[kind] < MAX_WORDS["fast"])
+            raise ProbnerError(
+                f"the labelled text is over the limit of {MAX_WORDS[kind]:,} words for the {kind} "
+                f"tagger: train on a sample of it{other}"
+            )
+        yield document
 
 
 def _checked(document: Document) -> Document:

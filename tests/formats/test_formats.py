@@ -17,16 +17,6 @@ TAGGED = Document(
 )
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, content, encoding="utf-8"):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
-        return path
-
-    return save
-
-
 def table(separator=",", header=("id", "text"), above=""):
     quoted = [f'"{text.replace(chr(34), 2 * chr(34))}"' for text in (FIRST, SECOND)]
     rows = [header, ("1", quoted[0]), ("", ""), (), ("2", ""), ("3", quoted[1])]
@@ -39,7 +29,8 @@ def table(separator=",", header=("id", "text"), above=""):
 @pytest.mark.parametrize("name", ["text", " Text", "comment"])
 def test_tables_as_spreadsheets_save_them(saved, encoding, separator, above, name):
     path = saved("in.CSV", table(separator, ("id", name), above.format(separator)), encoding)
-    found = [(document.fields["id"], document.text) for document in read_documents(path)]
+    documents = read_documents(path, encoding=encoding if encoding == "cp1252" else None)
+    found = [(document.fields["id"], document.text) for document in documents]
     assert found == [("1", FIRST), ("2", ""), ("3", SECOND)]
 
 
@@ -78,10 +69,11 @@ def test_other_inputs(saved, name, content, expected):
         ),
         ("a.csv", "id,text\n1,a\n2,b, and c\n", "line 3 has 3 cells"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2 has a quote"),
-        ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2 is not valid JSON"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not valid JSON"),
         ("a.jsonl", '{"text": "a"}\n{"id": 2}\n', "line 2: the field 'text' is missing"),
         ("a.jsonl", '{"text": 7}', "holds int"),
-        ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" * 5, "not a text file"),
+        ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" * 5, "is not utf-8 text"),
+        ("a.txt", bytes(500), "not a text file"),
         ("a.spacy", b"nonsense", "not a spaCy DocBin"),
     ],
 )
