@@ -7,7 +7,6 @@ is the same. Workers need probner and any encoder, but none of the client's file
 import hashlib
 import json
 import logging
-import os
 import secrets
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -27,9 +26,12 @@ from probner.pipeline.recognizer import Recognizer
 from probner.progress import log
 
 with needing_extra("dask"):
+    import dask.config
+    from dask.system import CPU_COUNT
     from distributed import Client, LocalCluster, WorkerPlugin, get_worker
 
 BATCHES_PER_THREAD = 4
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 class _Model(WorkerPlugin):
@@ -63,7 +65,10 @@ def connect(scheduler: str | None = None, workers: int = 1) -> Iterator[Client]:
     with ExitStack() as stack:
         cluster: Any = scheduler
         if scheduler is None:
-            threads = str(max(1, (os.cpu_count() or 1) // workers))
+            # Dask sets these to 1, and a worker's BLAS reads them as it starts.
+            threads = dict.fromkeys(THREAD_VARIABLES, max(1, CPU_COUNT // workers))
+            setting = "distributed.nanny.pre-spawn-environ"
+            stack.enter_context(dask.config.set({setting: dask.config.get(setting) | threads}))
             cluster = stack.enter_context(
                 LocalCluster(
                     n_workers=workers,
@@ -72,7 +77,6 @@ def connect(scheduler: str | None = None, workers: int = 1) -> Iterator[Client]:
                     dashboard_address="127.0.0.1:0",
                     memory_limit=None,
                     silence_logs=logging.ERROR,
-                    env={"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads},
                 )
             )
         try:
@@ -103,10 +107,9 @@ def stream_on(
             content = json.dumps([(document.text, document.tokens) for document in bare]).encode()
             part = parts / f"{hashlib.sha256(identity + content).hexdigest()}.entities"
             used.add(part)
-            skipped += part.exists()
-            future = (
-                None if part.exists() else client.submit(_tag, plugin, bare, min_score, pure=False)
-            )
+            is_whole = _is_whole(part, len(batch))
+            skipped += is_whole
+            future = None if is_whole else client.submit(_tag, plugin, bare, min_score, pure=False)
             pending.append((batch, part, future))
             while len(pending) > BATCHES_PER_THREAD * max(1, sum(client.nthreads().values())):
                 yield from _finished(*pending.popleft())
@@ -120,11 +123,20 @@ def stream_on(
     log.info("%d of %d parts were already finished", skipped, len(used))
 
 
+def _is_whole(part: Path, documents: int) -> bool:
+    """Whether an earlier run left this part, and nothing has emptied or cut it since."""
+    with suppress(OSError, ValueError, TypeError):
+        return len(_read_part(part)) == documents
+    return False
+
+
+def _read_part(part: Path) -> list[list[Entity]]:
+    return [[Entity(*each) for each in entities] for entities in json.loads(part.read_bytes())]
+
+
 def _finished(batch: list[Document], part: Path, future: Any) -> Iterator[Document]:
     if future is not None:
         with replacing(part) as draft:
             draft.write_text(future.result())
-    for document, entities in zip(batch, json.loads(part.read_text()), strict=True):
-        yield Document(
-            document.text, [Entity(*each) for each in entities], document.fields, document.tokens
-        )
+    for document, entities in zip(batch, _read_part(part), strict=True):
+        yield Document(document.text, entities, document.fields, document.tokens)
