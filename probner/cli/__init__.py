@@ -20,7 +20,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in learning.fit, learning.train, using.tag, using.evaluate, using.report, using.types:
+for command in (
+    learning.fit,
+    learning.train,
+    using.tag,
+    using.entities,
+    using.evaluate,
+    using.report,
+    using.types,
+):
     app.command()(command)
 
 

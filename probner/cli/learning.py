@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from probner.cli import options
+from probner.cli.reading import ReadOptions, reads_files
 from probner.progress import log
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 SHOWN_EXAMPLES = 5
 
 
+@reads_files
 def fit(
     corpus: options.Corpus,
     output: options.NewModel,
@@ -50,10 +52,10 @@ def fit(
     ] = None,
     training: options.Training = None,
     selector: options.Selector = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
     seed: options.Seed = 0,
     device: options.Device = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Learn a tagger from unlabelled text."""
     from probner import Recognizer, read_documents
@@ -76,11 +78,12 @@ def fit(
         seed=seed,
         device=device,
     )
-    recognizer.fit(read_documents(corpus, text_column, input_format)).save(output)
+    recognizer.fit(read_documents(corpus, **reading)).save(output)
     log.info("Saved %s", output)
     print_types(recognizer)
 
 
+@reads_files
 def train(
     labelled: options.Labelled,
     output: options.NewModel,
@@ -92,10 +95,10 @@ def train(
     tagger_embeddings: options.TaggerEmbeddings = None,
     training: options.Training = None,
     selector: options.Selector = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
     seed: options.Seed = 0,
     device: options.Device = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Learn a tagger from labelled text, such as corrected output."""
     from probner import Recognizer, read_labelled
@@ -112,7 +115,7 @@ def train(
         seed=seed,
         device=device,
     )
-    recognizer.train(read_labelled(labelled, text_column, input_format)).save(output)
+    recognizer.train(read_labelled(labelled, **reading)).save(output)
     log.info("Saved %s", output)
     print_types(recognizer)
 

@@ -14,17 +14,19 @@ Model = Annotated[
 ]
 Corpus = Annotated[
     list[Path],
-    Argument(help='Text, JSON Lines, CSV, TSV or CoNLL files, or folders; "-" is standard input.'),
+    Argument(help='Texts, documents, tables or folders of them; "-" is standard input.'),
 ]
 Labelled = Annotated[
     list[Path],
-    Argument(help="CoNLL, JSON Lines, spaCy DocBin or Label Studio files with entities."),
+    Argument(help="CoNLL, JSON Lines, spaCy, doccano or Label Studio files with entities."),
 ]
 NewModel = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to write.")]
-TextColumn = Annotated[str | None, Option(metavar="NAME", help="The field that holds the text.")]
-InputFormat = Annotated[
-    str | None,
-    Option(metavar="txt|jsonl|json|csv|conll|spacy", help="Read input as this, whatever its name."),
+MinScore = Annotated[
+    float, Option(min=0, max=1, metavar="P", help="Leave out entities that score less.")
+]
+People = Annotated[
+    list[str] | None,
+    Option(metavar="LABEL", help="A type of personal names, whose surnames join their full names."),
 ]
 Language = Annotated[
     str | None, Option(metavar="CODE|FILE", help="Such as en, or a TOML file. Detected by default.")

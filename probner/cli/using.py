@@ -7,10 +7,12 @@ from typer import Option
 
 from probner.cli import options
 from probner.cli.learning import print_types
+from probner.cli.reading import ReadOptions, reads_files
 from probner.errors import ProbnerError
 from probner.progress import log, track
 
 
+@reads_files
 def tag(
     model: options.Model,
     inputs: options.Corpus,
@@ -21,15 +23,11 @@ def tag(
     output_format: Annotated[
         str | None,
         Option(
-            metavar="jsonl|conll|csv|tsv|html|spacy|json",
+            metavar="jsonl|conll|csv|tsv|xlsx|parquet|html|spacy|json",
             help="By default the extension; json is Label Studio's.",
         ),
     ] = None,
-    min_score: Annotated[
-        float, Option(min=0, max=1, metavar="P", help="Leave out entities that score less.")
-    ] = 0.0,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
+    min_score: options.MinScore = 0.0,
     workers: Annotated[
         int | None, Option(min=1, metavar="N", help="Tag on a local Dask cluster of N processes.")
     ] = None,
@@ -38,6 +36,8 @@ def tag(
     ] = None,
     embeddings: options.MovedEmbeddings = None,
     device: options.Device = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Find the entities in text."""
     from probner import Recognizer, read_documents, write_documents
@@ -50,7 +50,7 @@ def tag(
     if on_cluster and (output is None or (workers and scheduler)):
         raise ProbnerError("a cluster needs -o, and either --workers or --scheduler")
     recognizer = Recognizer.load(model, device, embeddings)
-    documents = track(read_documents(files, text_column, input_format), "Documents")
+    documents = track(read_documents(files, **reading), "Documents")
     if on_cluster and output is not None:
         from probner.integrations.dask import connect, stream_on
 
@@ -63,6 +63,37 @@ def tag(
         write_documents(recognizer.stream(documents, min_score), output, output_format)
 
 
+@reads_files
+def entities(
+    model: options.Model,
+    corpus: options.Corpus,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="By default, CSV on standard output."),
+    ] = None,
+    output_format: Annotated[
+        str | None, Option(metavar="csv|tsv|xlsx|parquet|jsonl", help="By default the extension.")
+    ] = None,
+    min_score: options.MinScore = 0.0,
+    people: options.People = None,
+    embeddings: options.MovedEmbeddings = None,
+    device: options.Device = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """List the distinct entities, with their mentions, documents and aliases."""
+    from probner import Recognizer, read_documents
+    from probner.formats.tables import entity_table
+    from probner.formats.writing import TABLES, choose_format, write_table
+
+    output = None if output == Path("-") else output
+    output_format = choose_format(output, output_format, [*TABLES, "jsonl"])
+    documents = track(read_documents(_checked_inputs(corpus, output), **reading), "Documents")
+    found = Recognizer.load(model, device, embeddings).entities(documents, min_score, people or ())
+    write_table(entity_table(found), output, output_format)
+
+
+@reads_files
 def evaluate(
     model: options.Model,
     labelled: options.Labelled,
@@ -76,35 +107,37 @@ def evaluate(
     ignore: Annotated[
         list[str] | None, Option(metavar="LABEL", help="Leave this label out on both sides.")
     ] = None,
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
     embeddings: options.MovedEmbeddings = None,
     device: options.Device = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score a model against labelled text."""
     from probner import Recognizer, read_labelled
 
-    gold = list(read_labelled(labelled, text_column, input_format))
+    gold = list(read_labelled(labelled, **reading))
     print(Recognizer.load(model, device, embeddings).evaluate(gold, match or None, ignore or ()))
 
 
+@reads_files
 def report(
     model: options.Model,
     corpus: options.Corpus,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The page to write.")
     ] = Path("report.html"),
-    text_column: options.TextColumn = None,
-    input_format: options.InputFormat = None,
+    people: options.People = None,
     embeddings: options.MovedEmbeddings = None,
     device: options.Device = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Write one HTML page about what a model finds in a corpus."""
     from probner import Recognizer, read_documents
 
     files = _checked_inputs(corpus, output)
-    documents = track(read_documents(files, text_column, input_format), "Documents")
-    Recognizer.load(model, device, embeddings).report(documents, output)
+    documents = track(read_documents(files, **reading), "Documents")
+    Recognizer.load(model, device, embeddings).report(documents, output, people or ())
     log.info("Wrote %s", output)
 
 

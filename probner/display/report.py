@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
+from itertools import islice
 from pathlib import Path
 from string import Template
 
@@ -14,32 +15,37 @@ from probner.corpus import Document, Entity
 from probner.corpus.markup import highlighted, hues
 from probner.files import replacing
 from probner.formats.html import article
+from probner.grouping import DistinctEntity, Tally
 
 SHOWN_DOCUMENTS = 300
 SHOWN_CHARACTERS = 200_000
 DOUBTFUL = 30
 CONTEXT_CHARACTERS = 60
-TOP_MENTIONS = 10
-DISTINCT_MENTIONS = 200_000  # beyond this many for a type, the rarest are forgotten
+TOP_ENTITIES = 10
+LISTED_ENTITIES = 5000
 
 Placed = Sequence[tuple[Entity, float, float]]
 
 
 @dataclass
 class Summary:
-    """Counts over a whole corpus, its first documents, and its least certain entities."""
+    """A whole corpus's entities and counts, its first documents, and its least certain mentions."""
 
-    mentions: dict[str, Counter[str]]
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str]
+    entities: list[DistinctEntity] = field(default_factory=list)
     documents: int = 0
     shown: list[Document] = field(default_factory=list)
     doubtful: list[tuple[float, int, Document]] = field(default_factory=list)  # a heap
 
     @classmethod
-    def of(cls, documents: Iterable[Document], labels: Iterable[str]) -> "Summary":
-        summary, room = cls({label: Counter() for label in labels}), SHOWN_CHARACTERS
+    def of(
+        cls, documents: Iterable[Document], labels: Iterable[str], people: Iterable[str] = ()
+    ) -> "Summary":
+        summary, tally = cls(Counter(dict.fromkeys(labels, 0))), Tally(people)
+        room = SHOWN_CHARACTERS
         for document in documents:
             summary.documents += 1
+            tally.add(document)
             if room > 0 and len(summary.shown) < SHOWN_DOCUMENTS:
                 summary.shown.append(
                     document if len(document.text) <= room else _excerpt(document, room)
@@ -47,16 +53,11 @@ class Summary:
                 room -= len(document.text)
             for entity in document.entities:
                 summary._add(entity, document.text)
+        summary.entities = tally.entities()
         return summary
 
     def _add(self, entity: Entity, text: str) -> None:
         self.counts[entity.label] += 1
-        mentions = self.mentions[entity.label]
-        mentions[" ".join(entity.text.split())] += 1
-        if len(mentions) > DISTINCT_MENTIONS:
-            self.mentions[entity.label] = Counter(
-                dict(mentions.most_common(DISTINCT_MENTIONS // 2))
-            )
         if len(self.doubtful) < DOUBTFUL or entity.score < -self.doubtful[0][0]:
             left = max(0, entity.start - CONTEXT_CHARACTERS)
             around = text[left : entity.end + CONTEXT_CHARACTERS].replace("\n", " ")
@@ -73,16 +74,19 @@ def _excerpt(document: Document, length: int) -> Document:
 def write_report(
     path: Path, summary: Summary, placed: Placed, histories: Mapping[str, Sequence[float]]
 ) -> None:
-    palette = hues(summary.mentions)
+    palette, listed = hues(summary.counts), summary.entities[:LISTED_ENTITIES]
     page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8")).substitute(
-        entities=f"{summary.counts.total():,}",
+        mentions=f"{summary.counts.total():,}",
+        entities=f"{len(summary.entities):,}",
+        listed=f"{len(listed):,}",
+        rows="".join(_entity_row(entity, palette[entity.label]) for entity in listed),
         documents=f"{summary.documents:,} document{'s' * (summary.documents != 1)}",
         shown=len(summary.shown),
-        types="".join(_type_row(label, summary, palette[label]) for label in summary.mentions),
+        types="".join(_type_row(label, summary, palette[label]) for label in summary.counts),
         filters="".join(
             f'<label><input type="checkbox" checked value="{escape(label)}"> '
             f"{escape(label)}</label>"
-            for label in summary.mentions
+            for label in summary.counts
         ),
         map=_map(placed, palette),
         articles="".join(article(document, palette) for document in summary.shown),
@@ -98,12 +102,24 @@ def write_report(
 
 
 def _type_row(label: str, summary: Summary, hue: int) -> str:
+    entities = (entity for entity in summary.entities if entity.label == label)
     top = ", ".join(
-        f"{escape(text)}&nbsp;<small>{count:,}</small>"
-        for text, count in summary.mentions[label].most_common(TOP_MENTIONS)
+        f"{escape(entity.name)}&nbsp;<small>{entity.mentions:,}</small>"
+        for entity in islice(entities, TOP_ENTITIES)
     )
-    swatch = f'<span class="swatch" style="background:hsl({hue} 65% 50%)"></span>'
-    return f"<tr><th>{swatch}{escape(label)}<td>{summary.counts[label]:,}<td>{top}"
+    return f"<tr><th>{_swatch(hue)}{escape(label)}<td>{summary.counts[label]:,}<td>{top}"
+
+
+def _entity_row(entity: DistinctEntity, hue: int) -> str:
+    return (
+        f'<tr data-label="{escape(entity.label)}"><td class="name">{escape(entity.name)}'
+        f"<td>{_swatch(hue)}{escape(entity.label)}<td>{entity.mentions:,}<td>{entity.documents:,}"
+        f'<td class="name">{escape("; ".join(entity.aliases))}'
+    )
+
+
+def _swatch(hue: int) -> str:
+    return f'<span class="swatch" style="background:hsl({hue} 65% 50%)"></span>'
 
 
 def _spread(values: Sequence[float], low: float, high: float) -> list[float]:

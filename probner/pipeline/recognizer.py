@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from probner.corpus import Document
 from probner.corpus.documents import as_documents
 from probner.errors import ProbnerError
+from probner.grouping import DistinctEntity, group_entities
 from probner.pipeline import ready_made, storage
 from probner.pipeline.fitted import EXAMPLES, Fitted, FoundType
 from probner.pipeline.prediction import batches, mention_map, tag_batch
@@ -45,7 +46,7 @@ class Recognizer(Settings):
         self.check()
         from probner.pipeline.supervised import train_labelled
 
-        self.model_ = train_labelled(list(as_documents(documents)), self)
+        self.model_ = train_labelled(as_documents(documents), self)
         return self
 
     def predict(self, texts: Iterable[Any], min_score: float = 0.0) -> list[Document]:
@@ -59,6 +60,15 @@ class Recognizer(Settings):
         fitted = self._fitted()
         tagged = (tag_batch(fitted, batch, min_score) for batch in batches(as_documents(texts)))
         return chain.from_iterable(tagged)
+
+    def entities(
+        self, texts: Iterable[Any], min_score: float = 0.0, people: Iterable[str] = ()
+    ) -> list[DistinctEntity]:
+        """The distinct entities in the texts, the most mentioned first.
+
+        `people` names types of personal names, if their labels are not words such as "person".
+        """
+        return group_entities(self.stream(texts, min_score), self._known_types(people))
 
     def evaluate(
         self, documents: Iterable[Document], match: bool | None = None, ignore: Iterable[str] = ()
@@ -78,11 +88,13 @@ class Recognizer(Settings):
         """Overall F1, from 0 to 1, on labelled documents."""
         return self.evaluate(documents).overall.f1 / 100
 
-    def report(self, texts: Iterable[Any], path: str | PathLike[str]) -> None:
+    def report(
+        self, texts: Iterable[Any], path: str | PathLike[str], people: Iterable[str] = ()
+    ) -> None:
         """Write one self-contained HTML page about the entities in the texts."""
         from probner.display.report import Summary, write_report
 
-        summary = Summary.of(self.stream(texts), self.types_)
+        summary = Summary.of(self.stream(texts), self.types_, self._known_types(people))
         write_report(
             Path(path), summary, mention_map(self.model_, summary.shown), self.model_.histories
         )
@@ -104,10 +116,7 @@ class Recognizer(Settings):
     def relabel(self, names: Mapping[str, str | None]) -> Self:
         """Rename types without a refit. Types given one name merge, and None drops a type."""
         fitted = self._fitted()
-        if unknown := [name for name in names if name not in self.types_]:
-            raise ProbnerError(
-                f"no type is called {unknown[0]!r}: the types are {', '.join(self.types_)}"
-            )
+        self._known_types(names)
         if any(name is not None and not name.strip() for name in names.values()):
             raise ProbnerError("a type's new name cannot be empty")
         types = [replace(t, name=names.get(t.name or "", t.name)) for t in fitted.types]
@@ -158,6 +167,14 @@ class Recognizer(Settings):
             field.name for field in fields(self) if getattr(self, field.name) != field.default
         ]
         return f"Recognizer({', '.join(f'{name}={getattr(self, name)!r}' for name in changed)})"
+
+    def _known_types(self, names: Iterable[str]) -> list[str]:
+        names = [names] if isinstance(names, str) else list(names)
+        if unknown := [name for name in names if name not in self.types_]:
+            raise ProbnerError(
+                f"no type is called {unknown[0]!r}: the types are {', '.join(self.types_)}"
+            )
+        return names
 
     def _fitted(self) -> Fitted:
         if not hasattr(self, "model_"):

@@ -78,7 +78,11 @@ def test_fit_tag_correct_train_evaluate(probner, root, tmp_path):
         ("tag . in.txt", "is not a probner model"),
         ("tag MODEL in.txt -o ./in.txt --output-format jsonl", "is also an input"),
         ("tag MODEL . -o out.jsonl", "is also an input"),
-        ("tag MODEL in.txt -o out.xlsx", "cannot write 'xlsx'"),
+        ("tag MODEL in.txt -o out.docx", "cannot write 'docx'"),
+        ("tag MODEL in.txt --output-format xlsx", "give -o a file"),
+        ("tag MODEL in.txt --encoding klingon", "unknown encoding"),
+        ("entities MODEL in.txt -o out.conll", "cannot write 'conll'"),
+        ("entities MODEL in.txt --people nobody", "no type is called 'nobody'"),
         ("tag MODEL in.txt bad.jsonl -o out.jsonl", "bad.jsonl: line 1"),
         ("tag MODEL in.txt --min-score 2", "--min-score"),
         ("tag MODEL in.txt --workers 2", "needs -o"),
@@ -149,3 +153,16 @@ def test_tagging_needs_no_folder_for_numbas_cache(tiny):
         [*PROBNER, "tag", tiny, "-"], input=b"Marie Curie left.", env=os.environ | variables
     )
     assert json.loads(output)["entities"][0]["text"] == "Marie Curie"
+
+
+def test_entities_with_reading_options(probner, tiny, tmp_path):
+    rows = "1|Marie Curie left Warsaw.\n2|a|b\n3|Marie Curie left Warsaw for a café.\n"
+    (tmp_path / "in.dat").write_text(rows, encoding="cp1252")
+    options = "--input-format csv --encoding cp1252 --separator | --header-row 0 --skip-bad-records"
+    status, output, _ = probner("entities", tiny, "in.dat", *options.split())
+    assert status == 0
+    assert output.splitlines()[:3] == [
+        "name,label,mentions,documents,aliases",
+        "Marie Curie,PER,2,2,",
+        "Warsaw,LOC,2,2,",
+    ]
