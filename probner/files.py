@@ -23,7 +23,7 @@ STANDARD_INPUT = Path("-")
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 ENCODING_SAMPLE_BYTES = 1 << 12
 ENCODING_REMEDY = (
-    "save it as UTF-8, or name its encoding, as in --encoding cp1252 (Windows in western Europe)"
+    "save the file as UTF-8, or name its encoding, as in --encoding cp1252 for Western Windows"
 )
 # An archive may expand to the larger of this size and this multiple of its own.
 FREE_EXPANSION_BYTES = 100_000_000
@@ -79,7 +79,8 @@ def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -
                 yield stream
             except UnicodeError as error:
                 raise ProbnerError(
-                    f"{_place_of(error, raw)} is not {encoding} text: {ENCODING_REMEDY}"
+                    f"{_place_of(error, raw)} is not {encoding} text: "
+                    f"unless it is a stray that you can remove, {ENCODING_REMEDY}"
                 ) from error
 
 

@@ -43,9 +43,9 @@ class Layout:
         if extra == -1 and (self.word or line[0].isspace()) and self._is_tag(aligned):
             return [*cells[: self.word], "", *cells[self.word :]]
         if extra > 0 and not self.tabs:  # either the word or the label has spaces
-            is_last = self.tag == self.width - 1
+            is_last = self.prefixed and self.tag == self.width - 1
             at = self.word if self._is_tag(aligned) or not is_last else self.tag
-            if at == self.tag or self._is_tag(aligned):
+            if at != self.word or self._is_tag(aligned):
                 return [*cells[:at], " ".join(cells[at : at + extra + 1]), *cells[at + extra + 1 :]]
         return cells
 
@@ -59,6 +59,8 @@ class Layout:
         tag = _misc_tag(cells[self.tag]) if self.in_misc else cells[self.tag]
         if self.prefixed:
             return tag if TAG.fullmatch(tag) else None
+        if len(cells) != self.width:
+            return None
         if tag in OUTSIDE:
             return tag
         return f"{tag}-{UNTYPED_LABEL}" if tag in ("B", "I") else f"I-{tag}"

@@ -33,6 +33,8 @@ def read(path: Path, reading: Reading) -> Iterator[Document]:
         if declared:
             head[0], separator = "\n", separator or declared[1]
         separator = separator or _find_separator(head, reading)
+        if separator == ONE_COLUMN and not reading.options.separator and ".tsv" in path.suffixes:
+            separator = "\t"  # whose quotes are less to be trusted
         rows = _rows(chain(head, stream), separator, reading.options.quotes, reading.reject)
         yield from header.read_table(_decoded(rows, reading), reading, "line")
 
@@ -100,7 +102,7 @@ def _are_rows(lines: list[str], width: int, separator: str) -> bool:
     rows = [line.split(separator) for line in lines if line.strip()]
     if separator in PUNCTUATION:  # which a cell may well hold
         return all(len(row) == width > 1 and row[0].isdigit() for row in rows)
-    return len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows)
+    return separator != ONE_COLUMN and all(len(row) == len(rows[0]) for row in rows)
 
 
 def _find_separator(head: list[str], reading: Reading) -> str:

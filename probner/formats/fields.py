@@ -12,6 +12,7 @@ SAMPLE_RECORDS = 200
 PROSE_WORDS = 4
 MAX_DEPTH = 10
 SHOWN_NAMES = 12
+METADATA_KEYS = {"id", "_id", "uuid", "status", "lang", "language", "type", "url"}
 # What lies under these describes a text, and is not one.
 ANNOTATION_KEYS = {"entities", "spans", "label", "labels", "tokens", "annotations", "predictions"}
 
@@ -78,6 +79,7 @@ def _likely_texts(values: Mapping[FieldPath, list[Any]]) -> list[FieldPath]:
         path
         for path in words
         if words[path] > 1 or (words[path] and not any(map(str.isdigit, str(values[path]))))
+        if path[0].casefold() not in METADATA_KEYS
     ]
 
 

@@ -20,7 +20,9 @@ MISSING_VALUES = {"n/a", "na", "nan", "none", "null", "unknown"}
 _NUMBER = re.compile(r"\W{0,2}\d[\d\W]*(T[\d\W]+Z?|[AaPp][Mm])?|[A-Za-z]{1,3}[-_]?\d+")
 _TEXT_NAME = re.compile(
     r"(?:\b|_)(?:te[xk]st[eo]?|testo|body|content|comment|review|message|description|note|abstract"
-    r"|summary|title|headline|sentence|tweet|post|feedback|answer|response|question)s?$",
+    r"|summary|title|headline|sentence|tweet|post|feedback|answer|response|question|opinion"
+    r"|remark|story|article|narrative|transcript|kommentar|commentaire|coment[aá]rio|commento"
+    r"|opmerking|beschreibung|descripción|nachricht|mensaje)s?$",
     re.IGNORECASE,
 )
 
@@ -83,12 +85,14 @@ def _find_header(sample: Sequence[Row], reading: Reading, unit: str) -> int | No
         log.info("%s: taking %s %d for the header", reading.name, unit, sample[likely].number)
         return likely
     named_later = any(names_the_text(cells, reading) for cells in rows[:TITLE_ROWS])
-    if sure is None and not named_later and _is_data(rows[first]):
+    if sure is None and not named_later and first == 0 and _is_data(rows[0]):
         return None
     number, shown = sample[first].number, " | ".join(rows[first])[:60]
+    may_be_one_column = unit == "line" and len(rows[0]) < len(rows[first])
+    hint = " (--separator none reads one column)" if may_be_one_column else ""
     raise ProbnerError(
         f"is {unit} {number} ({shown!r}) the header? If so, pass --header-row {number}; "
-        "if not, give the header's number, or --header-row 0 if there is none"
+        f"if not, give the header's number, or --header-row 0 if there is none{hint}"
     )
 
 
@@ -114,18 +118,21 @@ def _columns(rows: Iterable[Cells]) -> Iterator[tuple[str, ...]]:
     return zip_longest(*rows, fillvalue="")
 
 
+def _headed_columns(cells: Cells, below: Sequence[Cells]) -> list[tuple[str, Cells]]:
+    """Each of a row's cells with those below it. Files that were joined repeat their header."""
+    rows = [cells, *(row for row in below if row != cells)]
+    return [(name, rest) for name, *rest in _columns(rows) if name.strip()]
+
+
 def _is_surely_header(cells: Cells, below: Sequence[Cells], reading: Reading) -> bool:
     """Whether a row names the text column, or has words and no numbers above numbers."""
-    columns = [
-        (name, rest)
-        for name, *rest in _columns([cells, *(row for row in below if row != cells)])
-        if name.strip()
-    ]
-    if any(
-        names_the_text([name], reading) and (len(cells) == 1 or name not in rest)
-        for name, rest in columns
-    ):
-        return True
+    columns = _headed_columns(cells, below)
+    has_prose = any(mean_words(rest) >= PROSE_WORDS for _, rest in columns)
+    for name, rest in columns:
+        # "text" may be a value, as in a column of the kinds of messages.
+        is_value = len(cells) > 1 and (name in rest or (has_prose and mean_words(rest) == 1))
+        if names_the_text([name], reading) and (reading.options.text_column or not is_value):
+            return True
     above_numbers = [name.strip() for name, rest in columns if is_numbers(rest)]
     return not any(is_numbers([name]) for name in above_numbers) and any(
         is_name(name) and name[0].isalpha() and name.lower() not in MISSING_VALUES
@@ -137,18 +144,15 @@ def _is_likely_header(cells: Cells, below: Sequence[Cells]) -> bool:
     """Whether a row has only names, and over the longest texts one that is unlike them."""
     if not all(is_name(cell) and not re.search(r"\b\d", cell) for cell in cells):
         return False
-    name, *texts = max(
-        _columns([cells, *below]),
-        key=lambda column: (mean_words(column[1:]), bool(_TEXT_NAME.search(column[0]))),
-    )
-    texts = [text for text in texts if text.strip()]
+    columns = _headed_columns(cells, below)
+    if not columns or (len(cells) > 1 and any(name in rest for name, rest in columns)):
+        return False
+    name, texts = max(columns, key=lambda c: (mean_words(c[1]), bool(_TEXT_NAME.search(c[0]))))
     if _TEXT_NAME.search(name.strip()) and len(name.split()) <= 3:
         return True
-    if len(name.split()) != 1 or not texts:
-        return False
-    if name.islower() or "_" in name:
-        return not any(text.islower() and len(text.split()) == 1 for text in texts)
-    return mean_words(texts) >= PROSE_WORDS and all(len(text.split()) > 1 for text in texts)
+    # A capitalised word, such as "Excellent", may be a short text.
+    is_identifier = len(name.split()) == 1 and (name.islower() or "_" in name)
+    return is_identifier and not any(text.islower() and len(text.split()) == 1 for text in texts)
 
 
 def _is_data(cells: Cells) -> bool:

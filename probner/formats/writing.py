@@ -71,8 +71,10 @@ def write_table(table: Table, path: Path | None, kind: str) -> None:
 def _write_rows(table: Table, stream: IO[Any], kind: str) -> None:
     if kind == "jsonl":
         jsonl.write_records((dict(zip(table.columns, r, strict=True)) for r in table.rows), stream)
+    elif kind == "tsv":
+        _writer(kind).write(table, stream, separator="\t")
     else:
-        _writer(kind).write(table, stream, *["\t"] * (kind == "tsv"))
+        _writer(kind).write(table, stream)
 
 
 def _writer(kind: str) -> Any:

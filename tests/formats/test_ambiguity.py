@@ -51,6 +51,16 @@ def test_files_that_leave_no_doubt(saved, texts_of, name, content, expected):
     [
         ("a.csv", f"Who is Ann?\n{B}\n", {"header_row": 0}, ["Who is Ann?", B]),
         ("a.csv", f"Al,text,{A}\nJo,text,{B}\n", {"header_row": 0}, [A, B]),
+        ("a.csv", f"Al,text,Me too\nJo,photo,{B}\n", {"header_row": 0}, ["Me too", B]),
+        ("a.csv", f"Excellent\n{B}\n", {"header_row": 0}, ["Excellent", B]),
+        (
+            "a.csv",
+            f"review\nSo so,{A}\nFine,{B}\n",
+            {"separator": "none"},
+            [f"So so,{A}", f"Fine,{B}"],
+        ),
+        ("a.tsv", f'text\n"{A}\n6"\n', {"quotes": False}, [f'"{A}', '6"']),
+        ("a.jsonl", '{"id": "abc", "n": 3}', {"text_column": "id"}, ["abc"]),
         ("a.csv", f"Al,Loved it\nJo,{B}\n", {"header_row": 0}, ["Loved it", B]),
         ("a.csv", f"Name,Any remarks?\nJo,{B}\n", {"header_row": 1}, [B]),
         ("a.csv", f"Saved,on Monday at noon.\nid,text\n1,{A}\n", {"header_row": 2}, [A]),
