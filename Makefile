@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint notebooks
+.PHONY: demo test lint notebooks reference
 
 demo: .venv/installed
 	$(BIN)/probner fit examples/corpus.txt -o build/demo-model
@@ -16,6 +16,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rebuilds the ready-made models from probner/reference/text.
+reference: .venv/installed
+	$(BIN)/python -m probner.pipeline.reference_recipe
 
 # Runs each notebook, and leaves a copy with its output in build/notebooks.
 notebooks: .venv/installed-dev

@@ -9,29 +9,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probner import Document, Recognizer, read_labelled
-from probner.corpus import Spans
-from probner.corpus.alignment import to_entities
 from probner.embeddings.encoder import Encoder
-from probner.evaluation import Evaluation, evaluate
-from probner.refine import Training
+from probner.evaluation import Evaluation
+from probner.language import load_language, resolve_types
 
 ENGLISH, SPANISH, DISEASE = "conll2003-en", "conll2002-es", "ncbi-disease"
 CROSSNER = ("crossner-ai", "crossner-music", "crossner-politics")
+WIKINEURAL = tuple(f"wikineural-{code}" for code in ("de", "fr", "it", "nl", "pt"))
+# The corpora whose types a ready-made model has, and those with types of their own.
+GENERAL = (ENGLISH, SPANISH, "tweebank", "litbank", *WIKINEURAL)
+SPECIAL = (*CROSSNER, DISEASE, "bc5cdr", "mit-restaurant", "ieer")
 SEEDS = (0, 1, 2)
 COMPARISON = "Work", "Peer", "Its figure", "Ours", "Ratio"
-NO_TAGGER = Training(epochs=0, min_steps=0)
 GOLD_SPELLINGS = {"programlang": "programming language"}
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """A folder with train.conll, dev.conll, test.conll and perhaps types.txt."""
+    """A folder with dev and test files in CoNLL or JSON Lines, and perhaps train and types.txt."""
 
     folder: Path
     case: Callable[[str], str] = str
 
     def split(self, *names: str) -> list[Document]:
-        documents = list(read_labelled(self.folder / f"{name}.conll" for name in names))
+        documents = list(read_labelled(min(self.folder.glob(f"{name}.*")) for name in names))
         for document in documents:
             document.text = text = self.case(document.text)
             document.entities = [
@@ -41,30 +42,44 @@ class Corpus:
         return documents
 
     @property
-    def is_crossner(self) -> bool:
-        return self.folder.name in CROSSNER
+    def language(self) -> str:
+        code = self.folder.name[-3:]
+        return code[1:] if code[0] == "-" and code != "-ai" else "en"
+
+    @property
+    def types(self) -> str | None:
+        path = self.folder / "types.txt"
+        return path.read_text() if path.exists() else None
 
     @property
     def ignored(self) -> list[str]:
-        return ["misc"] if self.is_crossner else []
+        return ["misc"] if self.folder.name in {*CROSSNER, "tweebank"} else []
+
+    def fitted_text(self) -> list[Document]:
+        """Train; with dev where train is tiny; or dev and test where there is no train."""
+        if not any(self.folder.glob("train.*")):
+            return self.split("dev", "test")
+        return self.split("train", *(["dev"] if self.folder.name in CROSSNER else []))
 
     def fit(self, documents: Sequence[Document] | None = None, **settings: object) -> Recognizer:
-        """Fit on tokens alone: by default train's, and for CrossNER dev's too."""
-        documents = documents or self.split("train", *(["dev"] if self.is_crossner else []))
-        types = self.folder / "types.txt"
-        settings = {"types": types.read_text() if types.exists() else None} | settings
-        return Recognizer(**settings).fit(Document(d.text, tokens=d.tokens) for d in documents)
+        """Fit on tokens alone, by default those of `fitted_text`."""
+        recognizer = Recognizer(**{"types": self.types} | settings)
+        return recognizer.fit(unlabelled(documents or self.fitted_text()))
 
-    def test(self, recognizer: Recognizer) -> Evaluation:
-        return recognizer.evaluate(self.split("test"), ignore=self.ignored)
+    def ready_made(self) -> Recognizer:
+        """The language's ready-made model, with the corpus's names for its types."""
+        recognizer = Recognizer.load(self.language)
+        if self.types is None:
+            return recognizer
+        names = {t.family: t.label for t in resolve_types(self.types, load_language(self.language))}
+        return recognizer.relabel({label: names.get(label) for label in recognizer.types_})
 
-    def score_spans(
-        self, gold: Sequence[Document], spans: Spans, labels: Sequence[str], match: bool = False
-    ) -> Evaluation:
-        """Score spans over the words of `gold`."""
-        texts = [document.text for document in gold]
-        entities = to_entities(spans, labels, texts, [document.tokens for document in gold])
-        return evaluate(gold, list(map(Document, texts, entities)), match, self.ignored)
+    def test(self, recognizer: Recognizer, split: str = "test") -> Evaluation:
+        return recognizer.evaluate(self.split(split), ignore=self.ignored)
+
+
+def unlabelled(documents: Iterable[Document]) -> list[Document]:
+    return [Document(each.text, tokens=each.tokens) for each in documents]
 
 
 def cache_every_encoding() -> None:

@@ -47,6 +47,19 @@ def tag_chain(emissions: Floats, moves: Floats, bounds: Ints) -> Chain:
     return Chain(emissions, moves[:-2], moves[-2], moves[-1], bounds)
 
 
+def partial_labels(label_count: int) -> tuple[int, int]:
+    """The label of an entity whose type is unknown, and that of words of which nothing is known."""
+    return label_count, label_count + 1
+
+
+def constrained(chain: Chain, tags: Ints) -> Chain:
+    """The chain with only the paths that agree with tags [N], which may be of `partial_labels`."""
+    states = np.arange(len(chain.initial))
+    opens, continues = states % 2 == 1, (states % 2 == 0) & (states > 0)
+    allowed = np.vstack([np.eye(len(states)), opens, continues, np.ones((2, len(states)))])
+    return chain._replace(emissions=np.where(allowed[tags], chain.emissions, -np.inf))
+
+
 def decode(chain: Chain, merged: Sequence[int] | None = None) -> Spans:
     """The best path's spans. Each scores the marginal of its least certain decision.
 

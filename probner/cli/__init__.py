@@ -6,6 +6,7 @@ import io
 import logging
 import signal
 import sys
+import warnings
 
 import typer
 
@@ -54,6 +55,7 @@ def main() -> None:
     gc.set_threshold(200_000)  # imports and tagging make many objects, and hardly any cycles
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    warnings.showwarning = lambda message, *_, **__: log.warning("Warning: %s", message)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unfinished files are then removed
     status = run(sys.argv[1:])
     gc.freeze()  # or leaving takes a quarter of a short run, to look for cycles among the modules

@@ -44,7 +44,8 @@ def fit(
         str | None,
         Option(
             metavar="NAME",
-            help="type-words, dirichlet, dirichlet-process, pitman-yor or logistic-normal.",
+            help="type-words, document, spelling, dirichlet, dirichlet-process, pitman-yor or "
+            "logistic-normal.",
         ),
     ] = None,
     tagger: Annotated[

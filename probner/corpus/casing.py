@@ -88,9 +88,14 @@ class Casing:
     """The usual form of each word, and of pairs such as "New York" that differ from their words'.
 
     Both are keyed by their lower-case form. A word that is not known is taken for a name.
+
+    Attributes:
+        names: the keys, such as "chicago", that get their usual form in any sentence, because the
+            vocabulary has them only with a capital.
     """
 
     forms: dict[str, str]
+    names: frozenset[str] = frozenset()
 
     @classmethod
     def learn(cls, sentences: Sentences, vocabulary: Iterable[str] = ()) -> Self:
@@ -119,6 +124,12 @@ class Casing:
                 forms[key] = pair
         return cls(forms)
 
+    def with_names(self, vocabulary: Iterable[str]) -> Self:
+        """A copy that always raises the words that a `vocabulary` has only with a capital."""
+        listed = set(vocabulary)
+        keys = (key for key, form in self.forms.items() if form in listed and key not in listed)
+        return replace(self, names=frozenset(key for key in keys if len(key) >= ACRONYM_LETTERS))
+
     def doubtful(self, sentences: Sentences) -> NDArray[np.bool_]:
         """[N] whether each word's case says nothing: in one case, or in A Title Like This."""
         short = _counts(sentences, word_flags(sentences, lambda w: len(w) > 3 and w.islower())) == 0
@@ -130,7 +141,10 @@ class Casing:
 
     def restore(self, sentences: Sentences) -> Sentences:
         """The same sentences, with each doubtful word in its usual form."""
-        positions = np.flatnonzero(self.doubtful(sentences)).tolist()
+        doubtful = self.doubtful(sentences)
+        if self.names:
+            doubtful |= word_flags(sentences, self.names.__contains__)
+        positions = np.flatnonzero(doubtful).tolist()
         if not positions:
             return sentences
         words, firsts = sentences.words.copy(), set(sentences.bounds.tolist())
@@ -145,11 +159,14 @@ class Casing:
         return replace(sentences, words=words)
 
     def state(self) -> State:
-        return State({"forms": list(self.forms.values())}, {})
+        flags = [key in self.names for key in self.forms]
+        return State({"forms": list(self.forms.values())}, {"names": np.array(flags, bool)})
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls({form.lower(): form for form in state.config["forms"]})
+        forms = state.config["forms"]
+        names = map(str.lower, compress(forms, state.arrays.get("names", ())))
+        return cls({form.lower(): form for form in forms}, frozenset(names))
 
 
 def _as_name(word: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 T = TypeVar("T")
 
 

@@ -3,6 +3,7 @@
 Tag 0 is O. Label c has tag 2c + 1 for B and 2c + 2 for I, so untyped spans use O, B, I = 0, 1, 2.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probner.corpus.ragged import Ints, ranges
+from probner.corpus.sentences import Sentences
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,15 @@ def allowed_moves(label_count: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_
     labels = (tags - 1) // 2
     opens = (tags == 0) | (tags % 2 == 1)
     return opens, opens | (labels[:, None] == labels)
+
+
+def joined_text(parts: Iterable[tuple[Sentences, Spans]]) -> tuple[Sentences, Spans]:
+    """Several labelled texts as one."""
+    (sentences, spans), *others = parts
+    for more, theirs in others:
+        spans = concatenated(spans, theirs.shifted(len(sentences.words)))
+        sentences += more
+    return sentences, spans
 
 
 def concatenated(*parts: Spans) -> Spans:

@@ -64,6 +64,10 @@ class Encoder:
         self.transformer = Transformer(model, self.tokenizer)
         self.fingerprint = self.transformer.fingerprint
 
+    @property
+    def is_cased(self) -> bool:
+        return bool(self.tokenizer.tokenize("The") != self.tokenizer.tokenize("the"))
+
     def __deepcopy__(self, memo: object) -> Self:
         """Nothing changes an encoder, so scikit-learn's clones may share one."""
         return self

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
@@ -56,6 +57,11 @@ def range_means(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
     """The mean of vectors [N, H] over each range [M, H], in their own precision."""
     positions, bounds = map(torch.from_numpy, ranges(starts, ends))
     return embedding_bag(positions, vectors, bounds[:-1])
+
+
+def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
+    """The words on either side of each range: [N, D] -> [M, 2 D]."""
+    return vectors[np.column_stack([starts - 1, ends % len(vectors)])].flatten(1)
 
 
 def whitened(components: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ KEPT_WORDS = 200_000
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
 
-def names_vectors(choice: object) -> bool:
+def is_vector_file(choice: object) -> bool:
     """Whether a choice of embeddings is a vector file or a SENNA folder."""
     if not isinstance(choice, str | PathLike):
         return False

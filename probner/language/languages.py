@@ -25,6 +25,7 @@ class Language:
     background: dict[str, str] = field(default_factory=dict)
     encoder: str = "google-bert/bert-base-multilingual-cased"
     uncased_encoder: str = "google-bert/bert-base-multilingual-uncased"
+    such_as: str = ""
     articles: str = ""
     plurals: list[list[str]] = field(default_factory=list)
     head_first: bool = False
@@ -53,10 +54,14 @@ class Language:
         """Whether the word has an ending that plurals add."""
         return word.endswith(tuple(plural for ending, plural in self.plurals if ending == "$"))
 
-    def fill(self, mention: list[str], blank: list[str | None], turn: int = 0) -> list[str | None]:
+    def fill(
+        self, mention: list[str], blank: list[str | None], turn: int = 0, blank_first: bool = False
+    ) -> list[str | None]:
         """A template's words, with its two slots filled. The templates take turns."""
         slots: dict[str, Any] = {"{mention}": mention, "{blank}": blank}
         template = self.templates[turn % len(self.templates)]
+        if blank_first and self.such_as:
+            template = f"{{blank}} {self.such_as} {{mention}}"
         return [word for slot in template.split() for word in slots.get(slot, [slot])]
 
 

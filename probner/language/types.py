@@ -17,15 +17,15 @@ MAX_TYPES = 64
 class EntityType:
     """A label, the nouns for things of its kind, and some of its entities.
 
-    Without `words`, the label itself is the noun. A `general` type is one of the language's own:
-    it is always a proper name, and gives up any word that another type has. Each of its `words`
-    is a group of plurals, which gets a component of its own.
+    Without `words`, the label itself is the noun. A type with a `family` is one of the language's
+    own, such as "LOC" for "place": it is always a proper name, and gives up any word that another
+    type has. Each of its `words` is a group of plurals, which gets a component of its own.
     """
 
     label: str
     words: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
-    general: bool = False
+    family: str | None = None
 
 
 def parse_types(choice: Any) -> list[EntityType]:
@@ -68,7 +68,7 @@ def _with_words(entity_type: EntityType, language: Language) -> EntityType:
             names = spoken.types.get(label, {}).get("names", "").split()
             forms = [label, *names, *(form for name in names for form in spoken.plurals_of(name))]
             if canonical(entity_type.label) in map(canonical, forms):
-                return replace(entity_type, words=tuple(table["words"].split(";")), general=True)
+                return replace(entity_type, words=tuple(table["words"].split(";")), family=label)
     return replace(entity_type, words=(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", entity_type.label),))
 
 

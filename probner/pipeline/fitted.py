@@ -1,7 +1,7 @@
 """What a fit gives back."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,7 +33,7 @@ class Fitted:
         words: how many the tagger was trained on.
         histories: each stage's objective, step by step.
         embeddings: the encoder or vectors that were used.
-        stages: each stage's result, for inspection. These are not saved.
+        stages: each stage's result, for inspection. These are neither saved nor pickled.
         splits_hyphens: whether "London-Paris" is read as three words. Only a tagger that has
             learned to join "Rolls-Royce" again can afford that.
     """
@@ -44,8 +44,11 @@ class Fitted:
     words: int
     histories: dict[str, list[float]]
     embeddings: str | None = None
-    stages: dict[str, Any] = field(default_factory=dict, repr=False)
+    stages: Mapping[str, Any] = field(default_factory=dict, repr=False)
     splits_hyphens: bool = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"stages": {}}
 
 
 def found_types(labels: Sequence[str], sentences: Sentences, spans: Spans) -> list[FoundType]:

@@ -1,65 +1,100 @@
 """The recipe of Luo, Zhao and Zhan (2020): static vectors, and no type words."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import torch
-from torch.nn.functional import normalize
 
-from probner.corpus import Spans
-from probner.embeddings.reduction import principal_components, whitened
 from probner.embeddings.static import distil_vectors
 from probner.errors import ProbnerError
-from probner.inference.base import ClosedForm
-from probner.models.data import Points
-from probner.pipeline.labelling import Labelling, Parts, require_mentions
-from probner.pipeline.sources import Sources
-from probner.progress import log
-from probner.stages import paper
-from probner.stages.types import Typing
+from probner.pipeline.run import Recipe, Run, Task
+from probner.pipeline.settings import Settings
+from probner.pipeline.trainer import TaggerTrainer, Trained
+from probner.refine.selector import PolicySelector
+from probner.refine.tagger import Inputs, NeuralTagger
+from probner.refine.training import Training
+from probner.stages.paper_spans import (
+    DictionarySpanStage,
+    PhraseStage,
+    StaticText,
+    coarse_dictionary,
+)
+from probner.stages.paper_types import ClusterStage
+from probner.stages.resolution import Labelling
 
-# The length of each word's vector in a span's. It sets the reconstruction error against the energy.
-WORD_LENGTH = 30.0
+MIN_WORDS = 200
+TYPE_DIMENSIONS = 200
 
 
-def label_as_in_paper(sources: Sources, parts: Parts, count: int | str) -> Labelling:
-    if not isinstance(count, int):
-        raise ProbnerError("the paper recipe needs a number of types: use --discover K")
-    sentences, fitter = sources.restored, parts.fitter
-    words, rows = sentences.vocabulary
-    vectors = None
-    if sources.is_static:
-        for_spans = for_types = sources.word_vectors.lookup(words)
-    else:
-        vectors = sources.encoder.encode(sentences, cache=True)
-        for_spans = distil_vectors(sentences, vectors[:, -1]).vectors
-        for_types = distil_vectors(sentences, vectors.flatten(1), 200).vectors
+@dataclass(frozen=True)
+class PaperRecipe(Recipe):
+    """Two clusters of words, a GHMM, a DAGMM, and a tagger with an instance selector."""
 
-    log.info("Finding names")
-    table = torch.from_numpy(for_spans)
-    dictionary = paper.coarse_dictionary(words, table, fitter.seed)
-    table = whitened(principal_components(table, table.shape[1]))
-    found = paper.fit_until_drift(
-        sentences, table, dictionary, fitter, parts.span_model or paper.span_model()
+    discovers: ClassVar[bool] = True
+    default_tagger: ClassVar[str] = "fast"
+
+    spans: DictionarySpanStage = field(default_factory=DictionarySpanStage)
+    phrases: PhraseStage = field(default_factory=PhraseStage)
+    types: ClusterStage = field(default_factory=ClusterStage)
+    tagger: TaggerTrainer = TaggerTrainer(
+        Training(epochs=3, min_steps=300, learning_rate=0.004), PolicySelector()
     )
-    names = paper.merge_phrases(
-        sentences, paper.filter_single_words(sentences, found.spans, dictionary)
-    )
-    require_mentions(sentences, names)
 
-    log.info("Clustering %d names", len(names))
-    directions = normalize(torch.from_numpy(for_types - for_types.mean(0)))[rows]
-    start = paper.warm_start(sentences, directions, names, count, fitter.seed)
-    data = Points(
-        fitter.tensor(WORD_LENGTH * paper.span_vectors(directions, names)), fitter.tensor(start)
-    )
-    model = parts.type_model(count, parts.prior)
-    # The method chosen fits the GHMM; the DAGMM can only be fitted by gradients.
-    result = (fitter if isinstance(model, ClosedForm) else replace(fitter, method=None)).fit(
-        model, data
-    )
-    typing = Typing(result.model.marginals(data).cpu(), result, data)
+    def stages(self) -> dict[str, Callable[[Run], Any]]:
+        return {
+            "text": lambda run: _static_text(run.task),
+            "dictionary": lambda run: coarse_dictionary(run["text"], self.fitter.seed),
+            "spans": lambda run: self.spans.run(run["text"], run["dictionary"], self.fitter),
+            "phrases": lambda run: self.phrases.run(
+                run["text"].sentences, run["spans"].spans, run["dictionary"].listed
+            ),
+            "types": lambda run: self.types.run(
+                run["text"], run["phrases"], int(run.task.settings.discover or 4), self.fitter
+            ),
+            "resolution": lambda run: Labelling(
+                run.task.excerpt.sentences, run["types"].spans, run["types"].labels
+            ),
+            "tagger": self._train,
+        }
 
-    clustered = Spans.from_tags(2 * dictionary[rows], sentences.bounds)
-    stages = {"dictionary": clustered, "spans": found, "names": names, "types": typing}
-    spans = replace(names, labels=typing.posteriors.argmax(1).numpy())
-    return Labelling(sentences, spans, [f"type {k + 1}" for k in range(count)], stages, vectors)
+    def configured(self, settings: Settings) -> Self:
+        if settings.discover == "auto":
+            raise ProbnerError("the paper recipe needs a number of types: use --discover K")
+        return replace(
+            self,
+            fitter=self.fitter_for(settings),
+            spans=replace(self.spans, model=settings.span_model or self.spans.model),
+            types=replace(self.types, **self.type_parts(settings)),
+            tagger=self.tagger.configured(settings),
+        )
+
+    def _train(self, run: Run) -> Trained:
+        provider, labelling, vectors = run.task.embeddings, run["resolution"], run["text"].vectors
+        is_fast = (run.task.settings.tagger or self.default_tagger).lower() == "fast"
+        inputs = Inputs(
+            provider.tagger_table(), None if is_fast else provider.encoder, provider.casing
+        )
+        tagger = NeuralTagger.untrained(
+            labelling.labels, inputs, self.tagger.seed, self.tagger.device
+        )
+        texts = [(labelling.sentences, labelling.spans)]
+        return self.tagger.run(tagger, texts, [] if vectors is None else [vectors])
+
+
+def _static_text(task: Task) -> StaticText:
+    """The text with the user's static vectors, or else with each word's mean contextual one."""
+    if len(task.excerpt) < MIN_WORDS:
+        raise ProbnerError(
+            f"the corpus is too small: it has {len(task.excerpt)} words, and the paper recipe "
+            f"needs at least {MIN_WORDS}. Add text, or use the default recipe"
+        )
+    provider = task.embeddings
+    sentences = provider.restored
+    if provider.is_static:
+        table = torch.from_numpy(provider.word_vectors.lookup(sentences.vocabulary[0]))
+        return StaticText(sentences, table, table, None)
+    vectors = provider.encoder.encode(sentences, cache=True)
+    for_spans = distil_vectors(sentences, vectors[:, -1]).vectors
+    for_types = distil_vectors(sentences, vectors.flatten(1), TYPE_DIMENSIONS).vectors
+    return StaticText(sentences, torch.from_numpy(for_spans), torch.from_numpy(for_types), vectors)

@@ -5,6 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import safetensors.numpy
+from numpy.typing import NDArray
+
 from probner import reference
 from probner.language.languages import built_in_codes
 from probner.pipeline import storage
@@ -23,3 +26,18 @@ def load(
     language = str(code).lower()
     fitted, settings = storage.load(reference.model_folder(language), device, embeddings)
     return replace(fitted, language=language), settings | {"language": language}
+
+
+def weights_for(encoder: dict[str, Any]) -> dict[str, NDArray[Any]] | None:
+    """The network of the ready-made model that reads an encoder, given by its saved config."""
+    for folder in sorted(reference.MODELS.glob("*/")):
+        manifest, weights = storage.read_files(folder)
+        theirs = manifest["tagger"]["encoder"]
+        if (theirs["fingerprint"], theirs["layers"]) == (
+            encoder["fingerprint"],
+            [*encoder["layers"]],
+        ):
+            return {
+                name: a for name, a in safetensors.numpy.load(weights).items() if "/" not in name
+            }
+    return None

@@ -18,6 +18,7 @@ from probner.pipeline.settings import Settings
 
 if TYPE_CHECKING:
     from probner.evaluation import Evaluation
+    from probner.pipeline.run import Run
 
 
 class Recognizer(Settings):
@@ -36,10 +37,18 @@ class Recognizer(Settings):
         """Learn from text alone. Any entities that documents come with are not read."""
         self.check()
         documents = as_documents(texts)
-        from probner.pipeline.recipes import fit_unlabelled
+        from probner.pipeline.unlabelled import fit_unlabelled
 
         self.model_ = fit_unlabelled(documents, self)
         return self
+
+    def stages(self, texts: Iterable[Any]) -> "Run":
+        """The stages that `fit` would run on the texts, each run when its result is needed."""
+        self.check()
+        documents = as_documents(texts)
+        from probner.pipeline.unlabelled import start_run
+
+        return start_run(documents, self)[0]
 
     def train(self, documents: Iterable[Document]) -> Self:
         """Learn from documents whose entities are labelled."""
@@ -81,7 +90,7 @@ class Recognizer(Settings):
 
         gold = list(as_documents(documents))
         if match is None:
-            match = self.discover is not None or self.recipe == "paper"
+            match = self.discovers_types
         return evaluate(gold, self.predict(gold), match, ignore)
 
     def score(self, documents: Iterable[Document], y: None = None) -> float:

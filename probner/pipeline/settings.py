@@ -23,7 +23,7 @@ class Settings:
         embeddings: a Hugging Face name or folder. The paper recipe also takes a vector file, a
             SENNA folder, or "corpus" to train vectors on the text.
         tagger_embeddings: static vectors for the `fast` tagger, chosen in the same way.
-        recipe: "default" or "paper".
+        recipe: "default", "paper" or a `Recipe`.
         inference: "em", "enumeration", "svi" or "pomegranate". By default EM, and SVI for a model
             without closed-form updates.
         span_model: a `GaussianHMM`.
@@ -40,7 +40,7 @@ class Settings:
     language: Any = None
     embeddings: Any = None
     tagger_embeddings: Any = None
-    recipe: str = "default"
+    recipe: Any = "default"
     inference: Any = None
     span_model: Any = None
     type_model: Any = None
@@ -55,12 +55,16 @@ class Settings:
         """Refuse choices that contradict each other, before any long work."""
         if self.discover is not None and self.types is not None:
             raise ProbnerError("types are either named or discovered: drop --types or --discover")
-        if self.recipe == "paper" and self.types is not None:
-            raise ProbnerError("the paper recipe discovers its types: use --discover, not --types")
         if self.discover not in {None, "auto", *range(1, MAX_DISCOVERED + 1)}:
             raise ProbnerError(f'--discover takes a number from 1 to {MAX_DISCOVERED}, or "auto"')
         if not 0 <= self.seed < 2**32:
             raise ProbnerError(f"the seed must be from 0 to {2**32 - 1}")
+
+    @property
+    def discovers_types(self) -> bool:
+        """Whether the types are clusters, whose names need not be those of any gold labels."""
+        is_paper = str(self.recipe).lower() in {"paper", "<paperrecipe>"}
+        return self.discover is not None or getattr(self.recipe, "discovers", is_paper)
 
     def recorded(self) -> dict[str, Any]:
         """The settings as JSON values. An object is recorded by the name of its class."""

@@ -98,7 +98,7 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
     if not (folder / MANIFEST).is_file():
         raise ProbnerError(f"{folder} is not a probner model: make one with `probner fit`")
     try:
-        manifest, weights = _read_files(folder)
+        manifest, weights = read_files(folder)
         encoder = manifest["tagger"].get("encoder")
         if embeddings and encoder and embeddings != encoder["name"]:
             encoder |= {"name": embeddings, "revision": None}
@@ -128,7 +128,7 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
         ) from error
 
 
-def _read_files(folder: Path) -> tuple[dict[str, Any], bytes]:
+def read_files(folder: Path) -> tuple[dict[str, Any], bytes]:
     """The manifest and its weights. If a save comes between the two, they are read again."""
     content = (folder / MANIFEST).read_bytes()
     manifest = json.loads(content)
@@ -141,7 +141,7 @@ def _read_files(folder: Path) -> tuple[dict[str, Any], bytes]:
             folder / manifest["weights"]
         ).exists():
             raise
-        return _read_files(folder)
+        return read_files(folder)
     if _weights_name(weights) != manifest["weights"]:
         raise ValueError("its weights have changed")
     return manifest, weights
@@ -158,6 +158,8 @@ def _current(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
         manifest["tagger"]["pools"] = False
     if manifest["version"] < 3:
         manifest["splits_hyphens"] = False
+        if manifest["kind"] != "identifinder":
+            manifest["tagger"]["written_shapes"] = False
         if "encoder" in manifest["tagger"]:
             manifest["tagger"]["encoder"]["revision"] = None
     return manifest

@@ -68,16 +68,19 @@ def _train_neural(
     language: Language,
     settings: Settings,
 ) -> tuple["NeuralTagger", list[float], str]:
-    from probner.pipeline import taggers
-    from probner.pipeline.sources import Sources
-    from probner.refine.tagger import Inputs
+    from probner.pipeline.provider import EmbeddingProvider
+    from probner.pipeline.trainer import SUPERVISED_TRAINING, TaggerTrainer
+    from probner.refine.tagger import Inputs, NeuralTagger
 
-    sources = Sources(sentences, language, settings)
-    regimen = taggers.Regimen.chosen(settings, taggers.SUPERVISED_TRAINING)
+    provider = EmbeddingProvider(sentences, language, settings)
+    trainer = TaggerTrainer(SUPERVISED_TRAINING).configured(settings)
     if kind == "fast":
-        inputs, vectors = Inputs(sources.tagger_table(), casing=sources.casing), []
+        inputs, vectors = Inputs(provider.tagger_table(), casing=provider.casing), []
     else:
-        table = sources.tagger_table() if sources.is_static or settings.tagger_embeddings else None
-        inputs = Inputs(table, sources.encoder, sources.casing)
-        vectors = [sources.encoder.encode(sources.restored, cache=True)]
-    return *regimen.run(labels, inputs, inputs.features(sentences, vectors), spans), sources.name
+        table = (
+            provider.tagger_table() if provider.is_static or settings.tagger_embeddings else None
+        )
+        inputs = Inputs(table, provider.encoder, provider.casing)
+        vectors = [provider.encoder.encode(provider.restored, cache=True)]
+    untrained = NeuralTagger.untrained(labels, inputs, settings.seed, settings.device)
+    return *trainer.run(untrained, [(sentences, spans)], vectors), provider.name

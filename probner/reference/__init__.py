@@ -3,8 +3,9 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+MODELS = FOLDER / "models"
 
 
 def model_folder(language: str) -> Path:
     """English has a model of its own, and the other languages share one."""
-    return FOLDER / "models" / ("english" if language == "en" else "multilingual")
+    return MODELS / ("english" if language == "en" else "multilingual")

@@ -9,9 +9,9 @@ from torch.autograd.function import once_differentiable
 
 from probner.corpus.ragged import Ints
 from probner.kernels.autograd import as_array, score_gradients
-from probner.kernels.chain import Chain, forward_backward, path_scores
+from probner.kernels.chain import Chain, Posterior, forward_backward, path_scores
 from probner.kernels.recursions import subtract_path
-from probner.tagging import allowed_scores, tag_chain
+from probner.tagging import allowed_scores, constrained, tag_chain
 
 
 class CRF(nn.Module):
@@ -27,7 +27,10 @@ class CRF(nn.Module):
         return tag_chain(as_array(emissions), as_array(self.moves), bounds)
 
     def forward(self, emissions: Tensor, tags: Ints, bounds: Ints) -> Tensor:
-        """-log p(tags | sentence) [S], for emissions [N, K] and tags [N]."""
+        """-log p(tags | sentence) [S], for emissions [N, K] and tags [N].
+
+        Tags past the last are partial labels (see `probner.tagging.constrained`), whose paths are summed over.
+        """
         loss: Tensor = _Loss.apply(emissions, self.moves, self.chain(emissions, bounds), tags)  # type: ignore[no-untyped-call]
         return loss
 
@@ -38,8 +41,13 @@ class _Loss(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, emissions: Tensor, moves: Tensor, chain: Chain, tags: Ints) -> Tensor:
         ctx.excess, ctx.bounds = forward_backward(chain), chain.bounds
-        loss = ctx.excess.log_partition - path_scores(chain, tags)
-        subtract_path(ctx.excess.marginals, ctx.excess.moves, chain.bounds, tags)
+        if tags.max() < len(chain.initial):
+            loss = ctx.excess.log_partition - path_scores(chain, tags)
+            subtract_path(ctx.excess.marginals, ctx.excess.moves, chain.bounds, tags)
+        else:
+            given = forward_backward(constrained(chain, tags))
+            ctx.excess = Posterior(*map(np.subtract, ctx.excess, given))
+            loss = ctx.excess.log_partition
         return torch.from_numpy(loss).to(emissions)
 
     @staticmethod

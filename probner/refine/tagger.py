@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from probner.corpus import Sentences
 from probner.corpus.casing import Casing
@@ -23,19 +25,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Where a tagger's features come from. Case is restored before any of them is read."""
+    """Where a tagger's features come from. Case is restored before any of them is read.
+
+    With `written_shapes`, a tagger without a table sees each word's shape as it was written, and so
+    knows where a capital is only a guess.
+    """
 
     table: Table | None = None
     encoder: "Encoder | None" = None
     casing: Casing | None = None
+    written_shapes: bool = False
+
+    def restored(self, sentences: Sentences) -> Sentences:
+        return sentences if self.casing is None else self.casing.restore(sentences)
 
     def features(self, sentences: Sentences, vectors: "Sequence[Tensor]" = ()) -> Features:
         """`vectors` [N, layers, H], in any number of parts, spares the encoder."""
-        if self.casing is not None:
-            sentences = self.casing.restore(sentences)
-        words, rows = sentences.vocabulary
+        restored = self.restored(sentences)
+        words, rows = (sentences if self.written_shapes else restored).vocabulary
         if self.encoder is not None and not vectors:
-            vectors = [self.encoder.encode(sentences)]
+            vectors = [self.encoder.encode(restored)]
         return Features(
             sentences.bounds,
             rows,
@@ -69,6 +78,34 @@ class NeuralTagger:
         sizes = Sizes(len(labels), static, context)
         return cls(list(labels), inputs, Network.untrained(sizes, seed, device))
 
+    def adapted(
+        self,
+        labels: Sequence[str],
+        origins: Sequence[str | None],
+        inputs: Inputs,
+        device: str | None,
+    ) -> Self:
+        """A copy to train further, for other labels.
+
+        Each label starts as the old label in `origins`, or with None as the mean of them all.
+        """
+        from scipy.linalg import block_diag
+
+        from probner.refine.network import Network
+
+        count = len(self.labels)
+        shares = [
+            np.eye(count)[self.labels.index(old)] if old in self.labels else np.ones(count) / count
+            for old in origins
+        ]
+        mixing = block_diag(1, np.kron(shares, np.eye(2))).astype(np.float32)  # new tags by old
+        weights = self.network.weights()
+        weights |= {name: mixing @ weights[name] for name in ("output.weight", "output.bias")}
+        moves = weights["crf.moves"] @ mixing.T
+        weights["crf.moves"] = np.vstack([mixing @ moves[:-2], moves[-2:]])
+        sizes = replace(self.network.sizes, labels=len(labels))
+        return type(self)(list(labels), inputs, Network.with_weights(sizes, weights, device))
+
     def finished(self, device: str | None) -> Self:
         """The trained tagger, as it is when loaded."""
         sizes, weights = self.network.sizes, self.network.weights()
@@ -89,9 +126,10 @@ class NeuralTagger:
         return chain
 
     def state(self) -> State:
-        config = {"labels": list(self.labels), "sizes": asdict(self.network.sizes)}
-        own = State(config | {"pools": self.pools}, self.network.weights())
-        parts = vars(self.inputs).items()
+        config: dict[str, Any] = {"labels": list(self.labels), "sizes": asdict(self.network.sizes)}
+        config |= {"pools": self.pools, "written_shapes": self.inputs.written_shapes}
+        own = State(config, self.network.weights())
+        parts = ((name, getattr(self.inputs, name)) for name in ("table", "encoder", "casing"))
         return own.with_parts({name: part.state() for name, part in parts if part is not None})
 
     @classmethod
@@ -107,9 +145,8 @@ class NeuralTagger:
             encoder = Encoder.from_state(state.part("encoder"), device)
         weights = {name: array for name, array in state.arrays.items() if "/" not in name}
         network = _network(Sizes(**state.config["sizes"]), weights, device)
-        return cls(
-            state.config["labels"], Inputs(table, encoder, casing), network, state.config["pools"]
-        )
+        inputs = Inputs(table, encoder, casing, state.config["written_shapes"])
+        return cls(state.config["labels"], inputs, network, state.config["pools"])
 
 
 def _freezes(sizes: Sizes, device: str | None) -> bool:

@@ -15,6 +15,7 @@ from probner.refine.features import Features
 from probner.refine.network import Network
 from probner.refine.selector import Evidence, Selector
 from probner.seeding import seeded
+from probner.tagging import constrained
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def _review(
     bounds, lengths = features.bounds, np.diff(features.bounds)
     emissions, states = network.run(features, with_states=True)
     chain = network.crf.chain(emissions, bounds)
-    tags = np.where(selected[owners(bounds)], tags, viterbi(chain))
+    tags = np.where(selected[owners(bounds)], viterbi(constrained(chain, tags)), viterbi(chain))
     given = emissions.log_softmax(1).numpy()[np.arange(len(tags)), tags]
     totals, lowest = np.add.reduceat(given, bounds[:-1]), np.minimum.reduceat(given, bounds[:-1])
     return tags, Evidence(

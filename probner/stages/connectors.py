@@ -1,59 +1,77 @@
 """Joining names across connecting words, as in "Bank of England"."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from probner.corpus import Sentences, Spans
+from probner.corpus import Spans
 from probner.corpus.casing import has_capital, word_flags
 from probner.corpus.ragged import owners, ranges
 from probner.embeddings.reduction import CHUNK_ROWS, cat_lazily, principal_components, range_means
-from probner.stages.fitting import either, sharpened
-
-LONGEST_GAP = 3
-# A gap's log-odds of being joined, for each standard deviation of the first two clues and where
-# each of the others holds.
-COHESION, RESEMBLANCE, AFTER_NOUN, PUNCTUATION, TITLE = 2.0, 1.0, 2.0, -2.0, -6.0
-PRIOR_ODDS = -2.0
-MIN_GAPS = 200  # to fit a mixture; with fewer, the clues decide alone
+from probner.evidence import EncodedText
+from probner.evidence.denoising import denoise_prior
 
 
-def join_connectors(
-    sentences: Sentences, names: Spans, vectors: Tensor, components: Tensor, ordinary: np.ndarray
-) -> Spans:
-    """Join neighbouring names where the short gap between them looks like part of a name.
+@dataclass(frozen=True)
+class ConnectorStage:
+    """Joins neighbouring names where the short gap between them looks like part of a name.
 
-    The clues are how alike each pair of neighbours across the gap is; how much the gap's own
-    words resemble names; whether an ordinary word such as "Bank" precedes it; and whether it holds
-    punctuation, or a capital that was not taken for a name's, as in "Russian President Yeltsin".
-    They are the prior of a two-component mixture over gaps.
+    Each clue adds log-odds, and so does the reference model. Without a reference, the clues are the
+    prior of a two-component mixture over the gaps.
 
-    Args:
-        vectors: [N, H] the encoder's.
-        components: [N, D] their principal components.
-        ordinary: [N] whether each word is also written in lower case.
+    Attributes:
+        longest_gap: in words; 0 joins nothing.
+        prior_odds: the log-odds before any clue.
+        cohesion: for each standard deviation of likeness between neighbours across the gap.
+        resemblance: for each standard deviation by which the gap's own words resemble names.
+        after_noun: where a common word such as "Bank" precedes the gap.
+        punctuation: where the gap holds any.
+        title: where it holds a capital that is no name's, as in "Russian President Yeltsin".
+        min_gaps: to fit the mixture; with fewer, the clues decide alone.
     """
-    sentence, sizes = owners(sentences.bounds)[names.starts], names.starts[1:] - names.ends[:-1]
-    gaps = np.flatnonzero((sentence[1:] == sentence[:-1]) & (sizes > 0) & (sizes <= LONGEST_GAP))
-    if not len(gaps):
-        return names
-    starts, ends = names.ends[gaps], names.starts[gaps + 1]
-    links, bounds = ranges(starts, ends + 1)
-    cohesion = np.minimum.reduceat(_neighbour_likeness(vectors).numpy()[links], bounds[:-1])
-    resemblance = range_means(name_likeness(components, names)[:, None], starts, ends)[:, 0]
-    inside, bounds = ranges(starts, ends)
-    punctuated, titled = (
-        np.logical_or.reduceat(word_flags(sentences, test)[inside], bounds[:-1])
-        for test in (lambda word: not word.isalpha(), has_capital)
-    )
-    odds = PRIOR_ODDS + COHESION * cohesion + RESEMBLANCE * resemblance.numpy()
-    odds += AFTER_NOUN * ordinary[starts - 1] + PUNCTUATION * punctuated + TITLE * titled
-    joined = either(torch.from_numpy(odds).sigmoid())
-    if len(gaps) >= MIN_GAPS:
-        around = [components[starts - 1], range_means(components, starts, ends), components[ends]]
-        reduced = principal_components(torch.cat(around, 1), min(64, len(gaps) // 10))
-        joined = sharpened(reduced, joined, temperature=1)
-    return names.joined(gaps[joined[:, 1].numpy() > 0.5])
+
+    longest_gap: int = 3
+    prior_odds: float = -2.0
+    cohesion: float = 2.0
+    resemblance: float = 1.0
+    after_noun: float = 2.0
+    punctuation: float = -2.0
+    title: float = -6.0
+    min_gaps: int = 200
+
+    def run(self, text: EncodedText, names: Spans) -> Spans:
+        """The names, with each pair that a connector links made one."""
+        sentences, components = text.sentences, text.components
+        sentence, sizes = owners(sentences.bounds)[names.starts], names.starts[1:] - names.ends[:-1]
+        near = (sentence[1:] == sentence[:-1]) & (sizes > 0) & (sizes <= self.longest_gap)
+        gaps = np.flatnonzero(near)
+        if not len(gaps):
+            return names
+        starts, ends = names.ends[gaps], names.starts[gaps + 1]
+        links, link_bounds = ranges(starts, ends + 1)
+        likeness = _neighbour_likeness(text.vectors[:, -1]).numpy()
+        cohesion = np.minimum.reduceat(likeness[links], link_bounds[:-1])
+        resemblance = range_means(name_likeness(components, names)[:, None], starts, ends)[:, 0]
+        inside, bounds = ranges(starts, ends)
+        punctuated, titled = (
+            np.logical_or.reduceat(word_flags(sentences, test)[inside], bounds[:-1])
+            for test in (lambda word: not word.isalpha(), has_capital)
+        )
+        odds = self.prior_odds + self.cohesion * cohesion + self.resemblance * resemblance.numpy()
+        odds += self.after_noun * text.ordinary[starts - 1]
+        odds += self.punctuation * punctuated + self.title * titled
+        if text.reference is not None:
+            continues = text.reference_marginals[:, 2::2].sum(1).logit(1e-6).numpy()
+            odds += np.minimum.reduceat(continues[links], link_bounds[:-1])
+        joined = torch.from_numpy(odds).sigmoid()
+        if text.reference is None and len(gaps) >= self.min_gaps:
+            middles = range_means(components, starts, ends)
+            around = torch.cat([components[starts - 1], middles, components[ends]], 1)
+            reduced = principal_components(around, min(64, len(gaps) // 10))
+            joined = denoise_prior(reduced, joined, temperature=1)
+        return names.joined(gaps[joined.numpy() > 0.5])
 
 
 def _neighbour_likeness(vectors: Tensor) -> Tensor:

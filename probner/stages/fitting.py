@@ -11,9 +11,6 @@ from probner.inference import EM, SVI, Enumeration, Inference, Result
 from probner.inference.base import M, has_state_sites, has_updates
 from probner.models.base import Model
 from probner.models.dagmm import DAGMM
-from probner.models.data import Points
-from probner.models.mixture import GaussianMixture
-from probner.models.priors import TypeWordPrior
 from probner.progress import log
 
 # The DAGMM's networks are only adjusted from their start. This is not meant to converge.
@@ -57,16 +54,3 @@ class Fitter:
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
-
-
-def sharpened(vectors: Tensor, hints: Tensor, temperature: float, steps: int = 10) -> Tensor:
-    """Posteriors [M, K] from noisy hints [M, K], by a tied mixture over vectors [M, D]."""
-    points = Points(vectors, hints.to(vectors))
-    model = GaussianMixture(hints.shape[1], TypeWordPrior(), "tied", temperature)
-    return EM(steps).fit(model, points).model.marginals(points)
-
-
-def either(probability: Any) -> Tensor:
-    """[M] -> hints [M, 2] for no and yes."""
-    yes = torch.as_tensor(probability).float()
-    return torch.stack([1 - yes, yes], 1)

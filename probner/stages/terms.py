@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from probner.corpus import Spans
-from probner.corpus.spans import concatenated
+from probner.evidence.categories import REJECTED
 
 LONGEST_TERM = 8
-REJECTED = -1
 
 
 def without_generic(words: list[str], names: Spans, phrases: Spans, nouns: set[str]) -> Spans:
@@ -57,10 +56,10 @@ def within_phrases(words: list[str], phrases: Spans) -> Spans:
     return Spans(starts, ends, labels, phrases.scores)
 
 
-def with_abbreviations(words: list[str], names: Spans, phrases: Spans, common: np.ndarray) -> Spans:
+def with_abbreviations(words: list[str], names: Spans, phrases: Spans) -> Spans:
     """Type each name that is defined as in "myotonic dystrophy (DM)" like what it stands for.
 
-    `common` [C] says which labels phrases can have. A rejected phrase takes only those away. A name
+    A rejected phrase takes away only the labels that other phrases have. A name before the bracket
     must have the very initials, or "Madrid (EFE)" would make the agency a place.
     """
     phrase_before = {end + 1: row for row, end in enumerate(phrases.ends.tolist())}
@@ -77,9 +76,9 @@ def with_abbreviations(words: list[str], names: Spans, phrases: Spans, common: n
         elif names.ends[row - 1] == start - 1 and _has_initials(texts[row - 1], text):
             votes[text].append(int(names.labels[row - 1]))
     defined = {text: Counter(found).most_common(1)[0][0] for text, found in votes.items()}
-    labels = names.labels.copy()
+    labels, common = names.labels.copy(), set(phrases.labels.tolist())
     for row, text in enumerate(texts):
-        if text in defined and (defined[text] != REJECTED or common[labels[row]]):
+        if text in defined and (defined[text] != REJECTED or labels[row] in common):
             labels[row] = defined[text]
     return replace(names, labels=labels)
 
@@ -89,9 +88,14 @@ def _has_initials(name: str, abbreviation: str) -> bool:
     return all(letter in initials for letter in abbreviation.lower() if letter.isalpha())
 
 
-def overlaid(names: Spans, phrases: Spans, word_count: int) -> Spans:
-    """The accepted phrases, and the accepted names that they do not touch, in order."""
-    names, phrases = names[names.labels != REJECTED], phrases[phrases.labels != REJECTED]
-    covered = np.append(0, np.cumsum(phrases.to_tags(word_count) > 0))
-    both = concatenated(names[covered[names.starts] == covered[names.ends]], phrases)
-    return both[np.argsort(both.starts)]
+def resolve_overlaps(candidates: Spans, word_count: int) -> Spans:
+    """The accepted candidates, in order. Where they overlap, the longest stays."""
+    spans = candidates[candidates.labels != REJECTED]
+    taken, kept = bytearray(word_count), []
+    for row in np.lexsort([-spans.scores, spans.starts - spans.ends]).tolist():
+        start, end = spans.starts[row], spans.ends[row]
+        if not any(taken[start:end]):
+            taken[start:end] = b"\1" * (end - start)
+            kept.append(row)
+    spans = spans[np.array(kept, np.int64)]
+    return spans[np.argsort(spans.starts)]

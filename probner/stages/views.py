@@ -6,22 +6,15 @@ the language model says of it, is mostly its type.
 
 from itertools import product
 
-import numpy as np
 import torch
 from sklearn.cluster import KMeans
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from probner.corpus.ragged import Ints
 from probner.embeddings.reduction import principal_components, whitened
 from probner.models.starts import kmeans_memberships
 
 VIEW_SIZE = 64
-
-
-def neighbours(vectors: Tensor, starts: Ints, ends: Ints) -> Tensor:
-    """The words on either side of each range: [N, D] -> [M, 2 D]."""
-    return vectors[np.column_stack([starts - 1, ends % len(vectors)])].flatten(1)
 
 
 def as_view(vectors: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from probner.corpus import Sentences
 from probner.corpus.casing import Casing, is_caseless
-from probner.embeddings.static import names_vectors, read_vectors, train_vectors
+from probner.embeddings.static import is_vector_file, read_vectors, train_vectors
 from probner.embeddings.tables import Table, WordVectors
 from probner.errors import ProbnerError
 from probner.language import Language
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Sources:
+class EmbeddingProvider:
     """Where the vectors for some sentences come from."""
 
     sentences: Sentences
@@ -52,24 +52,19 @@ class Sources:
         return Encoder(str(choice or default), device=self.settings.device)
 
     @cached_property
-    def cased_tokenizer(self) -> Any:
-        """A tokenizer whose vocabulary tells how words are usually written."""
+    def cased_vocabulary(self) -> list[str]:
+        """Words as they are usually written, from common to rare, by a cased tokenizer."""
+        from probner.embeddings.pieces import whole_words
         from probner.embeddings.pretrained import load_tokenizer
 
-        own = self.encoder.tokenizer
-        return (
-            own
-            if own.tokenize("The") != own.tokenize("the")
-            else load_tokenizer(self.language.encoder)
-        )
+        if self.is_static:
+            return []
+        own = self.encoder.is_cased
+        return whole_words(self.encoder.tokenizer if own else load_tokenizer(self.language.encoder))
 
     @cached_property
     def casing(self) -> Casing:
-        from probner.embeddings.pieces import whole_words
-
-        return Casing.learn(
-            self.sentences, [] if self.is_static else whole_words(self.cased_tokenizer)
-        )
+        return Casing.learn(self.sentences, self.cased_vocabulary)
 
     @cached_property
     def restored(self) -> Sentences:
@@ -97,4 +92,4 @@ class Sources:
 
 
 def _is_table(choice: Any) -> bool:
-    return isinstance(choice, WordVectors) or str(choice) == "corpus" or names_vectors(choice)
+    return isinstance(choice, WordVectors) or str(choice) == "corpus" or is_vector_file(choice)

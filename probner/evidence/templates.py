@@ -1,6 +1,7 @@
 """Asking the language model what kind of thing each mention is."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,23 +10,44 @@ from probner.corpus.ragged import Ints, owners
 from probner.embeddings.prompter import Prompt
 from probner.language import Language
 
-WORDS_BEFORE = 6
-WORDS_AFTER = 3
 MENTION_WORDS = 12
 
 
+class Phrasing(NamedTuple):
+    """One way to ask about a mention.
+
+    Attributes:
+        before: the words of context kept before it.
+        after: those kept after it.
+        blank_first: whether to use "___ such as Lyon", and not "Lyon and other ___".
+    """
+
+    before: int = 6
+    after: int = 3
+    blank_first: bool = False
+
+
+IN_CONTEXT, ALONE, BLANK_FIRST = Phrasing(), Phrasing(0, 0), Phrasing(blank_first=True)
+
+
 def mention_prompts(
-    sentences: Sentences, mentions: Spans, language: Language, blank: Sequence[str | None] = (None,)
+    sentences: Sentences,
+    mentions: Spans,
+    language: Language,
+    blank: Sequence[str | None] = (None,),
+    phrasing: Phrasing = IN_CONTEXT,
 ) -> list[Prompt]:
-    """Each mention in its context, followed by the template: "... Lyon and other ___ ..."."""
+    """Each mention in its context and in a template: "... Lyon and other ___ ..."."""
     words, sentence = sentences.words, owners(sentences.bounds)[mentions.starts]
-    lefts = np.maximum(mentions.starts - WORDS_BEFORE, sentences.bounds[sentence])
-    rights = np.minimum(mentions.ends + WORDS_AFTER, sentences.bounds[sentence + 1])
+    lefts = np.maximum(mentions.starts - phrasing.before, sentences.bounds[sentence])
+    rights = np.minimum(mentions.ends + phrasing.after, sentences.bounds[sentence + 1])
     places = zip(lefts, mentions.starts, mentions.ends, rights, strict=True)
     return [
         [
             *words[left:start],
-            *language.fill(words[start:end][:MENTION_WORDS], list(blank), turn),
+            *language.fill(
+                words[start:end][:MENTION_WORDS], list(blank), turn, phrasing.blank_first
+            ),
             *(words[end:right] or ["."]),
         ]
         for turn, (left, start, end, right) in enumerate(places)
