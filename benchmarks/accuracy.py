@@ -1,18 +1,12 @@
-"""The default recipe's accuracy without labels: the tables of docs/accuracy.md."""
+"""The default recipe's accuracy on test, beyond the wide table: for docs/accuracy.md."""
 
-import time
-from contextlib import nullcontext
 from itertools import accumulate, pairwise
 from pathlib import Path
 from statistics import mean
-from unittest.mock import patch
 
 from common import (
     CROSSNER,
-    DISEASE,
     ENGLISH,
-    NO_TAGGER,
-    SEEDS,
     SPANISH,
     Corpus,
     cache_every_encoding,
@@ -22,32 +16,53 @@ from common import (
     spread,
 )
 
+from probner import Document
 from probner.corpus.schemes import canonical
 from probner.evaluation import evaluate
-from probner.models import GaussianMixture
-from probner.pipeline import default_recipe
-from probner.stages import hints, mentions, terms, types
-from probner.stages.fitting import Fitter
 
 EXAMPLES = Path(__file__).with_name("types")
+SMALL_CORPUS = Path(__file__).parents[1] / "examples" / "corpus.txt"
 
 
-def conll(data: Path) -> None:
-    header("Corpus", "F1", "Span F1", "LOC", "MISC", "ORG", "PER")
-    first = {}
-    for name in ENGLISH, SPANISH:
-        corpus, results = Corpus(data / name), []
-        for seed in SEEDS:
-            recognizer = corpus.fit(seed=seed)
-            results.append(corpus.test(recognizer))
-            if not seed:
-                first[name] = recognizer.predict(corpus.split("test"))
-        by_type = [mean(r.by_type[label].f1 for r in results) for label in results[0].by_type]
-        row(
-            name, spread(r.overall.f1 for r in results), mean(r.spans.f1 for r in results), *by_type
-        )
-    for name, predicted in first.items():
-        _reliability(name, Corpus(data / name).split("test"), predicted)
+def settings(data: Path) -> None:
+    header("Corpus and setting", "F1", "Span F1")
+    for name, corpus, options in [
+        ("English, `--discover 4`", Corpus(data / ENGLISH), {"discover": 4}),
+        ("Spanish, `--discover 4`", Corpus(data / SPANISH), {"discover": 4}),
+        ("English in lower case", Corpus(data / ENGLISH, str.lower), {}),
+        ("English in upper case", Corpus(data / ENGLISH, str.upper), {}),
+    ]:
+        result = corpus.test(corpus.fit(**options))
+        row(name, result.overall.f1, result.spans.f1)
+
+
+def small(data: Path) -> None:
+    """Fits on little text, and on text with a line that is all names or capitals."""
+    corpus = Corpus(data / ENGLISH)
+    train = corpus.split("train")
+    counts = list(accumulate(len(document.tokens.sentence_lengths) for document in train))
+    slices = [[d for d, n in zip(train, counts, strict=True) if n // 1000 == k] for k in range(10)]
+    bundled = list(map(Document, SMALL_CORPUS.read_text(encoding="utf-8").split("\n\n")))
+    names = dict.fromkeys(e.text for d in train for e in d.entities if e.label == "PER")
+    words = dict.fromkeys(w for d in train for w in d.text.split() if w.isalpha() and w.islower())
+    header("Fitted on", "F1 on English test")
+    for title, variants in {
+        "one sentence": [[Document("Ann left Peru.")]],
+        "ten disjoint slices of 1,000 sentences": slices,
+        "`examples/corpus.txt`": [bundled],
+        "that, with a line of 300 names": [[*bundled, Document(" ".join([*names][:300]))]],
+        "that, with a line of 900 capitalised words": [
+            [*bundled, Document(" ".join([*words][:900]).title())]
+        ],
+    }.items():
+        fits = (corpus.fit(each, language="en") for each in variants)
+        row(title, spread(corpus.test(fit).overall.f1 for fit in fits))
+
+
+def scores(data: Path) -> None:
+    corpus = Corpus(data / ENGLISH)
+    gold = corpus.split("test")
+    _reliability(ENGLISH, gold, corpus.fit().predict(gold))
 
 
 def _reliability(name: str, gold: list, predicted: list) -> None:
@@ -65,34 +80,9 @@ def _reliability(name: str, gold: list, predicted: list) -> None:
         row(f"{low} to {min(high, 1)}", len(within), *(100.0 * share for share in shares))
 
 
-def _first_sentences(corpus: Corpus, limit: int) -> list:
-    train = corpus.split("train")
-    counts = accumulate(len(document.tokens.sentence_lengths) for document in train)
-    return [document for document, count in zip(train, counts, strict=True) if count <= limit]
-
-
-def settings(data: Path) -> None:
-    header("Corpus and setting", "F1", "Span F1")
-    english = Corpus(data / ENGLISH)
-    for name, corpus, options in [
-        ("English, `--discover 4`", english, {"discover": 4}),
-        ("Spanish, `--discover 4`", Corpus(data / SPANISH), {"discover": 4}),
-        ("NCBI disease", Corpus(data / DISEASE), {}),
-        ("English in lower case", Corpus(data / ENGLISH, str.lower), {}),
-        ("English in upper case", Corpus(data / ENGLISH, str.upper), {}),
-        (
-            "English, the first 500 sentences",
-            english,
-            {"documents": _first_sentences(english, 500)},
-        ),
-    ]:
-        result = corpus.test(corpus.fit(**options))
-        row(name, result.overall.f1, result.spans.f1)
-
-
 def examples(data: Path) -> None:
     header("Corpus", "Type names", "Span F1", "With five examples of each")
-    for name in *CROSSNER, ENGLISH:
+    for name in CROSSNER:
         corpus = Corpus(data / name)
         plain, guided = (
             corpus.test(corpus.fit(**o)) for o in ({}, {"types": EXAMPLES / f"{name}.toml"})
@@ -126,70 +116,6 @@ def subsets(data: Path) -> None:
         row(name, asked, evaluate(gold, predicted, ignore=others).overall.f1, found, strays)
 
 
-def methods(data: Path) -> None:
-    """F1 on English test, and the seconds spent fitting the span and type models."""
-    header("Inference", "Type model", "Prior", "F1", "Seconds")
-    corpus, fit, seconds = Corpus(data / ENGLISH), Fitter.fit, []
-    few = _first_sentences(corpus, 3000)
-
-    def timed(*arguments):
-        start = time.perf_counter()
-        result = fit(*arguments)
-        seconds.append(time.perf_counter() - start)
-        return result
-
-    choices = [(method, "mixture", "type-words") for method in ("em", "svi", "enumeration")]
-    choices += [
-        ("em", "mixture", p)
-        for p in ("dirichlet", "dirichlet-process", "pitman-yor", "logistic-normal")
-    ]
-    for inference, model, prior in [*choices, (None, "dagmm", "type-words")]:
-        seconds.clear()
-        with patch.object(Fitter, "fit", timed):
-            recognizer = corpus.fit(few, inference=inference, type_model=model, prior=prior)
-        row(
-            inference or "em, then svi",
-            model,
-            prior,
-            corpus.test(recognizer).overall.f1,
-            sum(seconds),
-        )
-
-
-def ablation(data: Path) -> None:
-    """The labels that the tagger would learn from, fitted and scored on dev."""
-    names = ENGLISH, *CROSSNER, DISEASE
-    header("Without", *names)
-    for title, change in {
-        "nothing": nullcontext(),
-        "joining connectors": patch.object(
-            default_recipe, "join_connectors", lambda s, names, *_: names
-        ),
-        "the mixture (hints alone)": patch.dict(
-            types.TYPE_MODELS, mixture=lambda *a: GaussianMixture(*a, temperature=1e6)
-        ),
-        "the context in the mixture": patch.object(mentions, "CONTEXT_WEIGHT", 0.0),
-        "its temperature (T = 1)": patch.object(types, "TEMPERATURE", 1.0),
-        "pooling hints by spelling": patch.object(hints, "OWN_SHARE", 1.0),
-        "pooling like neighbours": patch.object(mentions, "NEIGHBOURS", 0),
-        "narrow types before general": patch.object(hints, "GENERAL_WEIGHT", 1.0),
-        "cutting titles": patch.object(default_recipe, "without_titles", lambda s, names, _: names),
-        "noun phrases": patch.object(hints, "COMMON_RATIO", 1e9),
-        "terms within phrases": patch.object(terms, "within_phrases", lambda _, phrases: phrases),
-        "rejecting generic phrases": patch.object(terms, "without_generic", lambda *a: a[2]),
-        "abbreviations": patch.object(terms, "with_abbreviations", lambda _, names, *rest: names),
-    }.items():
-        scores = []
-        for corpus in (Corpus(data / name) for name in names):
-            dev = corpus.split("dev")
-            with change:
-                model = corpus.fit(dev, training=NO_TAGGER).model_
-            scores.append(
-                corpus.score_spans(dev, model.stages["labelled"], model.tagger.labels).overall.f1
-            )
-        row(title, *scores)
-
-
 if __name__ == "__main__":
     cache_every_encoding()
-    run_sections(__doc__, [conll, settings, examples, subsets, methods, ablation])
+    run_sections(__doc__, [settings, small, scores, examples, subsets])

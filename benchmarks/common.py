@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+
 from probner import Document, Recognizer, read_labelled
 from probner.embeddings.encoder import Encoder
+from probner.embeddings.prompter import Prompter
 from probner.evaluation import Evaluation
 from probner.language import load_language, resolve_types
 
@@ -86,6 +89,19 @@ def cache_every_encoding() -> None:
     """Tagging does not use the disk cache, but the same test text is tagged many times here."""
     encode = Encoder.encode
     Encoder.encode = lambda self, sentences, cache=True: encode(self, sentences, True)
+
+
+def remember_every_prompt() -> None:
+    """Variants of one fit share most of their prompts, but the disk cache holds only whole sets."""
+    states, known = Prompter.states, {}
+
+    def remembered(self: Prompter, prompts: Sequence) -> torch.Tensor:
+        keys = [(self.transformer.fingerprint, *prompt) for prompt in prompts]
+        if new := [key for key in dict.fromkeys(keys) if key not in known]:
+            known.update(zip(new, states(self, [key[1:] for key in new]), strict=True))
+        return torch.stack([known[key] for key in keys])
+
+    Prompter.states = remembered
 
 
 def run_sections(description: str, sections: Iterable[Callable[[Path], None]]) -> None:

@@ -17,6 +17,7 @@ from common import (
     run_sections,
     spread,
 )
+from probner.pipeline.taggers import FAST_TRAINING, Regimen
 
 from probner import Document, Recognizer
 from probner.corpus import Sentences, Spans
@@ -24,7 +25,6 @@ from probner.corpus.alignment import to_labelled
 from probner.inference import SVI
 from probner.models import DAGMM, IdentiFinder, Points
 from probner.pipeline.prediction import tag_sentences
-from probner.pipeline.taggers import FAST_TRAINING, Regimen
 from probner.refine import PolicySelector
 from probner.refine.selector import Evidence
 

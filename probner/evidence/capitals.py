@@ -13,6 +13,7 @@ from probner.corpus.ragged import Flags
 from probner.embeddings.reduction import principal_components
 from probner.evidence.base import EvidenceSource
 from probner.evidence.categories import Categories
+from probner.evidence.connectors import Connectors
 from probner.evidence.denoising import denoise_prior
 from probner.evidence.text import EncodedText
 
@@ -83,11 +84,14 @@ class Capitals(EvidenceSource):
 
 @dataclass(frozen=True)
 class CapitalRuns(EvidenceSource):
-    """Proposes runs of capitalised words for the user's own types.
+    """Proposes runs of capitalised words, with their connectors, for the user's own types.
 
     The reference model knows people, places and organisations better than it knows the titles of
-    songs or the abbreviations of drugs. A run that ends in a person's name is only that name's title.
+    songs or the abbreviations of drugs. So a run is left out if it is mostly of those three kinds,
+    or ends in a person's name.
     """
+
+    connectors: Connectors = Connectors()
 
     def propose(self, text: EncodedText, names: Spans, categories: Categories) -> Spans | None:
         if categories.all_general or text.reference is None or text.language.capitalised_nouns:
@@ -98,9 +102,13 @@ class CapitalRuns(EvidenceSource):
             forced |= text.casing.doubtful(text.written)
         tags = names.to_tags(len(text))
         runs = Spans.from_tags(2 * ((capital & ~forced) | (tags > 0)), text.sentences.bounds)
-        person = 2 * text.reference.labels.index("PER") + 1
-        in_person = text.reference_marginals[runs.ends - 1, person : person + 2].sum(1).numpy()
-        return runs[in_person < 0.5]
+        runs = self.connectors.run(text, runs, by_reference=False)
+        marginals, labels = text.reference_marginals, text.reference.labels
+        types = (marginals[:, 1::2] + marginals[:, 2::2]).numpy()
+        known = types.sum(1) - types[:, labels.index("MISC")]
+        leaning = np.append(0, np.cumsum((known - 0.5) * capital))
+        is_unknown = leaning[runs.ends] < leaning[runs.starts]
+        return runs[is_unknown & (types[runs.ends - 1, labels.index("PER")] < 0.5)]
 
 
 def common_capitals(text: EncodedText) -> Flags:

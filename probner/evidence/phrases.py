@@ -15,7 +15,7 @@ from probner.evidence.text import EncodedText
 
 @dataclass(frozen=True)
 class NounPhrases(EvidenceSource):
-    """Proposes runs of nouns and their modifiers, which may include names.
+    """Proposes runs of nouns and their modifiers, which may include names but are more than that.
 
     Such words tend to follow an article, and verbs and prepositions to precede one. That tendency
     is the prior of a two-component mixture over the words' vectors.
@@ -23,10 +23,12 @@ class NounPhrases(EvidenceSource):
     Attributes:
         dimensions: the principal components that the mixture reads.
         temperature: of the mixture.
+        anchor: the strength of the prior that holds the mixture to that tendency.
     """
 
     dimensions: int = 128
     temperature: float = 2.0
+    anchor: float = 0.0
 
     def propose(self, text: EncodedText, names: Spans, categories: Categories) -> Spans | None:
         if not text.language.articles or categories.all_general:
@@ -44,8 +46,12 @@ class NounPhrases(EvidenceSource):
             (afters + 0.5) / (afters + befores + 1),
         )
         vectors = text.components[:, : self.dimensions]
-        nominal = denoise_prior(vectors, prior.clip(0.001, 0.98), self.temperature).numpy() > 0.5
+        nominal = (
+            denoise_prior(vectors, prior.clip(0.001, 0.98), self.temperature, self.anchor).numpy()
+            > 0.5
+        )
         nominal &= is_word
         hyphen = word_flags(sentences, "-".__eq__) & continues & np.roll(continues, -1)
         nominal |= in_name | (hyphen & np.roll(nominal, 1) & np.roll(nominal, -1))
-        return Spans.from_tags(2 * nominal.astype(np.int64), sentences.bounds)
+        runs = Spans.from_tags(2 * nominal.astype(np.int64), sentences.bounds)
+        return runs[~text.is_proper(runs, names)]

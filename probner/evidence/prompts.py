@@ -30,6 +30,8 @@ class PromptEvidence(EvidenceSource):
         common_ratio: a type is written in lower case if phrases draw this many times the
             probability that names do.
         general_weight: between "person" and "politician", what the general type's words count for.
+        misc_weight: what works, events and products count for when nobody asked for them. A user's
+            own types are mostly of those kinds.
         least_evidence: a type matches nothing if even its likeliest mentions score less.
     """
 
@@ -37,10 +39,11 @@ class PromptEvidence(EvidenceSource):
     max_prompts: int = 4000
     own_share: float = 0.3
     name_floor: float = 0.003
-    phrase_floor: float = 0.05
+    phrase_floor: float = 0.035
     common_ratio: float = 2.0
     general_weight: float = 0.01
     least_evidence: float = 0.01
+    misc_weight: float = 0.1
 
     def score_types(self, mentions: Mentions, categories: Categories, prior: Tensor) -> Tensor:
         words = type_words_of(categories, mentions.text.language, mentions.text.prompter)
@@ -52,6 +55,8 @@ class PromptEvidence(EvidenceSource):
         shares = pooled(answers, mentions.spellings, self.own_share, answers.any(1))
         examined = shares.any(1, keepdim=True)
         self._prefer_narrow_types(shares, is_name, common, categories)
+        if not categories.all_general:
+            shares[:, categories.named("MISC") & (categories.labels < 0)] *= self.misc_weight
         leftover = shares[:, ~common].sum(1) + self.phrase_floor
         shares *= (common | is_name[:, None]) & ~self._absent_types(answers, categories)
         # The language's own types cover all names between them.

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from probner.embeddings.reduction import range_means
 from probner.evidence.base import EvidenceSource
-from probner.evidence.categories import Categories
+from probner.evidence.categories import REJECTED, Categories
 from probner.evidence.mentions import Mentions, normalised
 from probner.evidence.text import EncodedText
 
@@ -51,7 +51,8 @@ class ReferenceEvidence(EvidenceSource):
         families = normalised(families + TINY)[is_name]
         affinities = normalised(prior[is_name].T @ families + TINY)
         for row, category in enumerate(categories):
-            if category.family in text.reference.labels:
+            is_asked = category.label != REJECTED or categories.all_general
+            if is_asked and category.family in text.reference.labels:
                 affinities[row] = 0
                 affinities[row, text.reference.labels.index(category.family)] = 1
         scores = torch.zeros_like(prior)

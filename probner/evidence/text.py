@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from probner.corpus import Sentences
-from probner.corpus.casing import Casing, word_flags
+from probner.corpus import Sentences, Spans
+from probner.corpus.casing import Casing, has_capital, is_caseless, word_flags
 from probner.corpus.ragged import Flags
 from probner.embeddings.encoder import Encoder
-from probner.embeddings.pieces import split_words
+from probner.embeddings.pieces import piece_table
 from probner.embeddings.prompter import Prompter
 from probner.embeddings.reduction import principal_components
 from probner.kernels.chain import forward_backward
@@ -70,6 +70,14 @@ class EncodedText:
         posterior = forward_backward(self.reference.network.chain(features), count_moves=False)
         return torch.from_numpy(posterior.marginals).float()
 
+    def is_proper(self, spans: Spans, names: Spans) -> Flags:
+        """[M] whether each span begins and ends in one of the `names`, or in a telling capital."""
+        proper = names.to_tags(len(self)) > 0
+        if not (is_caseless(self.written) or self.language.capitalised_nouns):
+            proper |= word_flags(self.written, has_capital)
+        flags: Flags = proper[spans.starts] & proper[spans.ends - 1]
+        return flags
+
     @cached_property
     def articles(self) -> Flags:
         """[N] whether each word is an article."""
@@ -77,19 +85,20 @@ class EncodedText:
         return word_flags(self.sentences, lambda word: word.lower() in articles)
 
     @cached_property
+    def in_vocabulary(self) -> Flags:
+        """[N] whether the encoder's vocabulary has each word's lower-case form whole."""
+        words, rows = self.sentences.folded_vocabulary
+        _, bounds = piece_table(self.encoder.tokenizer.backend_tokenizer, words)
+        flags: Flags = (np.diff(bounds) == 1)[rows]
+        return flags
+
+    @cached_property
     def ordinary(self) -> Flags:
         """[N] whether each word is also a common word, as "Bank" is and "Merkel" is not.
 
         That holds if its lower-case form is in the text, or whole in a cased vocabulary.
         """
-        words, rows = self.sentences.vocabulary
-        lower, in_text = [word.lower() for word in words], set(words)
-        pieces = split_words(self.encoder.tokenizer.backend_tokenizer, lower)
-        is_cased = self.encoder.is_cased
-        flags = [
-            len(word) > 2
-            and not word.isupper()
-            and (form in in_text or (is_cased and len(ids) == 1))
-            for word, form, ids in zip(words, lower, pieces, strict=True)
-        ]
-        return np.array(flags)[rows]
+        words = set(self.sentences.words)
+        in_text = word_flags(self.sentences, lambda word: word.lower() in words)
+        is_word = word_flags(self.sentences, lambda word: len(word) > 2 and not word.isupper())
+        return is_word & (in_text | (self.in_vocabulary & self.encoder.is_cased))

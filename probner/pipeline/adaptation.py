@@ -23,11 +23,11 @@ class AdaptationStage:
 
     Attributes:
         damaged_words: how much of the text it also reads with damaged capitals, so that it stays as
-            robust as the reference.
+            robust as the reference. For a user's own types, case may be all that marks them.
     """
 
     trainer: TaggerTrainer = TaggerTrainer(
-        Training(epochs=1, min_steps=200, batch_words=512, learning_rate=0.002, dropout=0.4)
+        Training(epochs=1, min_steps=400, batch_words=384, dropout=0.4)
     )
     damaged_words: int = 6000
 
@@ -42,7 +42,7 @@ class AdaptationStage:
             start = text.reference.adapted(labels, families, inputs, trainer.device)
         texts = [(labelling.sentences, labelling.spans)]
         texts += example_sentences(types, text.language, *texts[0], trainer.seed)
-        if self.damaged_words:
+        if self.damaged_words and all(each.family for each in types):
             texts.append(damaged(*_some_sentences(*texts[0], self.damaged_words), seed=0))
         return trainer.run(start, texts, [text.vectors])
 

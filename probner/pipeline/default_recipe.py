@@ -23,6 +23,7 @@ from probner.evidence import (
     PromptEvidence,
     ReferenceEvidence,
 )
+from probner.evidence.connectors import Connectors
 from probner.language import resolve_types
 from probner.pipeline.adaptation import AdaptationStage
 from probner.pipeline.reference_recipe import reference_tagger
@@ -31,7 +32,6 @@ from probner.pipeline.settings import Settings
 from probner.progress import log
 from probner.reference.texts import has_text, read_text
 from probner.stages.combination import TypeEvidence, gather_candidates, type_evidence, word_evidence
-from probner.stages.connectors import ConnectorStage
 from probner.stages.discovery import DiscoveryStage
 from probner.stages.resolution import ResolutionStage
 from probner.stages.spans import SpanStage
@@ -93,7 +93,7 @@ class DefaultRecipe(Recipe):
     text: TextStage = field(default_factory=TextStage)
     evidence: Sequence[EvidenceSource] = DEFAULT_EVIDENCE
     spans: SpanStage = field(default_factory=SpanStage)
-    connectors: ConnectorStage = field(default_factory=ConnectorStage)
+    connectors: Connectors = field(default_factory=Connectors)
     discovery: DiscoveryStage = field(default_factory=DiscoveryStage)
     types: TypeStage = field(default_factory=TypeStage)
     resolution: ResolutionStage = field(default_factory=ResolutionStage)

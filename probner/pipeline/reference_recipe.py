@@ -24,6 +24,7 @@ from probner.evidence import (
     PromptEvidence,
     ReferenceEvidence,
 )
+from probner.evidence.connectors import Connectors
 from probner.evidence.templates import ALONE, BLANK_FIRST, IN_CONTEXT
 from probner.language import Language, load_language, resolve_types
 from probner.language.languages import built_in_codes
@@ -33,21 +34,21 @@ from probner.pipeline.settings import Settings
 from probner.pipeline.trainer import TaggerTrainer, Trained
 from probner.progress import log
 from probner.reference.texts import has_text, read_text
-from probner.refine.hardening import damaged, names_alone, shuffled
+from probner.refine.hardening import damaged, fragments, shuffled
 from probner.refine.swapping import swapped
 from probner.refine.tagger import Inputs, NeuralTagger
 from probner.refine.training import Training
 from probner.stages.combination import gather_candidates, type_evidence, word_evidence
-from probner.stages.connectors import ConnectorStage
 from probner.stages.conventions import ConventionStage, split_compounds
 from probner.stages.fitting import Fitter
 from probner.stages.resolution import Labelling
 from probner.stages.spans import SpanStage
-from probner.stages.types import TypeStage
+from probner.stages.types import TemperedMixture, TypeStage
 
 LABELS = ["LOC", "MISC", "ORG", "PER"]
 # This text is labelled once, so every name can be asked about, and in three ways.
 PROMPTS = PromptEvidence((IN_CONTEXT, ALONE, BLANK_FIRST), max_prompts=100_000)
+TYPE_STAGE = TypeStage(TemperedMixture(anchor=1.0))
 TRAINER = TaggerTrainer(Training(epochs=1, min_steps=300, batch_words=768))
 
 
@@ -64,16 +65,20 @@ def label_reference(code: str, encoder: Encoder, teacher: NeuralTagger | None = 
     if teacher is None or not language.capitalised_nouns:
         sources.append(Capitals())
     names = SpanStage().run(text, word_evidence(text, sources), Fitter()).spans
-    names = ConnectorStage().run(text, names)
+    names = Connectors().run(text, names)
     categories = Categories.of(resolve_types(LABELS, language), language)
     mentions = gather_candidates(text, names, categories, sources)
-    typing = TypeStage().run(type_evidence(mentions, categories, sources), Fitter())
+    typing = TYPE_STAGE.run(type_evidence(mentions, categories, sources), Fitter())
     return ConventionStage().run(text, typing.spans, LABELS)
 
 
 def train_reference(labellings: Mapping[str, Labelling], encoder: Encoder) -> Trained:
     """A tagger for the labelled texts of some languages, hardened against careless capitals."""
-    texts = [text for code, each in labellings.items() for text in _copies(each, code)]
+    texts = []
+    for code, labelling in labellings.items():
+        # Damaged English would teach the others that "francese", like "french", is a name.
+        is_guest = code == "en" and len(labellings) > 1
+        texts += _copies(labelling, code)[: 1 if is_guest else None]
     casing = None
     if encoder.is_cased:
         vocabulary = whole_words(encoder.tokenizer)
@@ -133,7 +138,8 @@ def _copies(labelling: Labelling, code: str) -> list[tuple[Sentences, Spans]]:
         swapped(sentences, spans, seed=0),
         damaged(sentences, spans, seed=0),
         damaged(*shuffled(*swapped(sentences, spans, seed=1), seed=1), seed=1),
-        names_alone(sentences, spans[spans.labels < len(LABELS)], seed=0),
+        fragments(sentences, spans, seed=0),
+        damaged(*fragments(sentences, spans, seed=1), seed=2),
     ]
 
 

@@ -29,7 +29,7 @@ class CRF(nn.Module):
     def forward(self, emissions: Tensor, tags: Ints, bounds: Ints) -> Tensor:
         """-log p(tags | sentence) [S], for emissions [N, K] and tags [N].
 
-        Tags past the last are partial labels (see `probner.tagging.constrained`), whose paths are summed over.
+        Tags may be of `probner.tagging.partial_labels`: the paths that agree are then summed over.
         """
         loss: Tensor = _Loss.apply(emissions, self.moves, self.chain(emissions, bounds), tags)  # type: ignore[no-untyped-call]
         return loss

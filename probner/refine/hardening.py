@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from probner.corpus.ragged import bounds_of
 Tagged = list[tuple[str, int]]  # a sentence's words, each with its tag
 Damage = Callable[[Tagged, random.Random], Tagged]
 
+FRAGMENT_WORDS = 7
 SYMBOLS = ("✨", "🙂", "🇳🇴", "→", "•", "™", "*", "|", "…")
 
 
@@ -27,8 +28,9 @@ def damaged(sentences: Sentences, spans: Spans, seed: int) -> tuple[Sentences, S
         throughout = rng.choices(kinds, weights) if rng.random() < 0.5 else None
         for sentence, _ in document:
             (damage,) = throughout or rng.choices(kinds, weights)
-            sentence = _careless_punctuation(sentence, rng)
-            made.append(damage(sentence, rng))
+            if rng.random() < 0.2:
+                sentence = _without_marks(sentence, between_names=False)
+            made.append(_with_symbols(damage(sentence, rng), rng))
     return _joined(made, sentences.documents)
 
 
@@ -39,13 +41,22 @@ def shuffled(sentences: Sentences, spans: Spans, seed: int) -> tuple[Sentences, 
     return _joined(made, np.cumsum([rng.random() < 0.5 for _ in made]))
 
 
-def names_alone(sentences: Sentences, spans: Spans, seed: int) -> tuple[Sentences, Spans]:
-    """The distinct mentions, each as a sentence of its own, as in a form, a list or a table."""
-    tags = spans.to_tags(len(sentences.words)).tolist()
+def fragments(sentences: Sentences, spans: Spans, seed: int) -> tuple[Sentences, Spans]:
+    """Short lines in random order, as in forms, lists and tables.
+
+    They are the distinct mentions on their own, and the short sentences, also in Title Case. With
+    them come the sentences that list names, without the commas between those.
+    """
+    rng, tags = random.Random(seed), spans.to_tags(len(sentences.words)).tolist()
     places = zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)
     distinct = {tuple(zip(sentences.words[a:b], tags[a:b], strict=True)): None for a, b in places}
-    alone = _joined(list(map(list, distinct)), np.arange(len(distinct)))
-    return shuffled(*alone, seed)
+    made = list(map(list, distinct))
+    for sentence in _tagged(sentences, spans):
+        if len(sentence) <= FRAGMENT_WORDS:
+            made += [sentence, _title_case(sentence, rng)]
+        elif (joined := _without_marks(sentence, between_names=True)) != sentence:
+            made.append(joined)
+    return shuffled(*_joined(made, np.arange(len(made))), seed)
 
 
 def _tagged(sentences: Sentences, spans: Spans) -> Iterable[Tagged]:
@@ -60,17 +71,25 @@ def _joined(made: list[Tagged], documents: np.ndarray) -> tuple[Sentences, Spans
     return Sentences(words, bounds, documents), Spans.from_tags(tags, bounds)
 
 
-def _careless_punctuation(sentence: Tagged, rng: random.Random) -> Tagged:
-    """Drop some marks, above all where they part two names, and put a few symbols after names."""
-    made, drops_all = [], rng.random() < 0.2
+def _without_marks(sentence: Tagged, between_names: bool) -> Tagged:
     tags = [0, *(tag for _, tag in sentence), 0]
-    for (word, tag), before, after in zip(sentence, tags, tags[2:], strict=False):
-        is_mark = not tag and word in ',.:;"'
-        if not (is_mark and (drops_all or (before and after and rng.random() < 0.5))):
-            made.append((word, tag))
+    return [
+        (word, tag)
+        for (word, tag), before, after in zip(sentence, tags, tags[2:], strict=False)
+        if tag or word not in ',.:;"' or (between_names and not (before and after))
+    ] or sentence
+
+
+def _with_symbols(sentence: Tagged, rng: random.Random) -> Tagged:
+    """A few names get a hash sign before them, or a symbol after them."""
+    made = []
+    for (word, tag), (_, after) in pairwise([*sentence, ("", 0)]):
+        if tag % 2 and not after and rng.random() < 0.03:
+            made.append(("#", 0))
+        made.append((word, tag))
         if tag and not after and rng.random() < 0.02:
             made.append((rng.choice(SYMBOLS), 0))
-    return made or sentence
+    return made
 
 
 def _raised(word: str) -> str:

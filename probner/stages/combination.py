@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from probner.corpus import Spans
-from probner.corpus.casing import has_capital, is_caseless, word_flags
 from probner.corpus.spans import concatenated
 from probner.evidence import Categories, EncodedText, EvidenceSource, Mentions
 from probner.evidence.mentions import normalised
@@ -41,15 +40,11 @@ def word_evidence(text: EncodedText, sources: Iterable[EvidenceSource]) -> Tenso
 def gather_candidates(
     text: EncodedText, names: Spans, categories: Categories, sources: Iterable[EvidenceSource]
 ) -> Mentions:
-    """The names, then every other span that a source proposes, each once."""
+    """The names and every span that a source proposes, each once: proper names first, in order."""
     proposals = (source.propose(text, names, categories) for source in sources)
     spans = concatenated(names, *(each for each in proposals if each is not None))
-    firsts = np.sort(np.unique(spans.starts << 32 | spans.ends, return_index=True)[1])
-    spans, is_name = spans[firsts], firsts < len(names)
-    lower = ~word_flags(text.written, has_capital) & (names.to_tags(len(text)) == 0)
-    if not is_caseless(text.written):
-        lower_before = np.append(0, np.cumsum(lower))
-        is_name |= lower_before[spans.starts] == lower_before[spans.ends]
+    spans = spans[np.unique(spans.starts << 32 | spans.ends, return_index=True)[1]]
+    is_name = text.is_proper(spans, names)
     order = np.lexsort([spans.starts, ~is_name])
     return Mentions(text, spans[order], is_name[order])
 

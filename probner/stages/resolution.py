@@ -31,12 +31,12 @@ class ResolutionStage:
     Attributes:
         abbreviations: whether "DM" takes the type of its definition, "myotonic dystrophy (DM)".
         narrow_terms: whether "breast cancer patients" is narrowed to the known "breast cancer".
-        drop_generic: whether phrases that name nothing, such as "the disease", are dropped.
+        rare_terms: whether a rare word that is a term on its own is one wherever it stands.
     """
 
     abbreviations: bool = True
     narrow_terms: bool = True
-    drop_generic: bool = True
+    rare_terms: bool = True
 
     def run(self, evidence: TypeEvidence, typed: Spans) -> Labelling:
         """Resolve the candidates of `evidence`, which `typed` gives with their labels."""
@@ -47,7 +47,11 @@ class ResolutionStage:
             names = terms.with_abbreviations(words, names, phrases)
         if self.narrow_terms:
             phrases = terms.within_phrases(words, phrases)
-        if self.drop_generic:
-            phrases = terms.without_generic(words, names, phrases, own_nouns(types, text.language))
-        spans = terms.resolve_overlaps(concatenated(names, phrases), len(text))
+        phrases = terms.without_generic(words, phrases, own_nouns(types, text.language))
+        candidates = concatenated(names, phrases)
+        if self.rare_terms and len(phrases):
+            common, is_rare = set(phrases.labels.tolist()), ~text.in_vocabulary
+            rare = terms.rare_terms(text.sentences, candidates, common, is_rare)
+            candidates = concatenated(candidates, rare)
+        spans = terms.resolve_overlaps(candidates, len(text))
         return Labelling(text.written, spans, [each.label for each in types])

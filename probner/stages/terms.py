@@ -5,25 +5,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from probner.corpus import Spans
+from probner.corpus import Sentences, Spans
+from probner.corpus.ragged import Flags
 from probner.evidence.categories import REJECTED
 
 LONGEST_TERM = 8
 
 
-def without_generic(words: list[str], names: Spans, phrases: Spans, nouns: set[str]) -> Spans:
-    """Reject phrases that speak of a type without naming anything.
+def without_generic(words: list[str], phrases: Spans, nouns: set[str]) -> Spans:
+    """Reject the types' own `nouns`, as in "the disease", which name nothing."""
+    is_generic = [text.lower() in nouns for text in phrases.texts(words)]
+    return replace(phrases, labels=np.where(is_generic, REJECTED, phrases.labels))
 
-    Those are the types' own `nouns`, as in "the disease", and phrases without a name in a type
-    whose phrases mostly have one, as "previous election" beside "2019 Indian general election".
+
+def rare_terms(sentences: Sentences, typed: Spans, common: set[int], is_rare: Flags) -> Spans:
+    """Every use of each rare word that is mostly accepted, with a `common` label, on its own.
+
+    This finds "ketamine" in "ketamine sedation". `is_rare` [N] flags the words that may be terms.
     """
-    named = np.append(0, np.cumsum(names.to_tags(len(words)) > 0))
-    has_name, labels = named[phrases.ends] > named[phrases.starts], phrases.labels.copy()
-    labels[[text.lower() in nouns for text in phrases.texts(words)]] = REJECTED
-    for label in np.unique(labels):
-        if has_name[labels == label].mean() > 0.5:
-            labels[(labels == label) & ~has_name] = REJECTED
-    return replace(phrases, labels=labels)
+    words, rows = sentences.folded_vocabulary
+    alone = typed[(typed.ends - typed.starts == 1) & is_rare[typed.starts]]
+    votes = np.zeros((len(words), typed.labels.max(initial=0) + 2))
+    np.add.at(votes, (rows[alone.starts], alone.labels - REJECTED), 1)
+    labels = votes.argmax(1)[rows] + REJECTED
+    places = np.flatnonzero(np.isin(labels, list(common - {REJECTED})))
+    return Spans(places, places + 1, labels[places], np.zeros(len(places)))
 
 
 def within_phrases(words: list[str], phrases: Spans) -> Spans:

@@ -34,7 +34,7 @@ class TemperedMixture:
     """
 
     temperature: float = 2.5
-    anchor: float = 1.0
+    anchor: float = 0.3
 
     def __call__(self, components: int, prior: MixturePrior | None) -> GaussianMixture:
         return GaussianMixture(components, prior, "tied", self.temperature, anchor=self.anchor)

@@ -73,7 +73,7 @@ def test_fit_tag_correct_train_evaluate(probner, root, tmp_path):
         ("fit none.txt -o model", "none.txt: no such file"),
         ("fit in.txt -o in.txt", "is not a probner model"),
         ("fit in.txt -o .", "is not a probner model"),
-        ("fit in.txt -o model", "too small"),
+        ("fit in.txt -o model --recipe paper", "too small"),
         ("fit in.txt -o model --types none.toml", "none.toml: no such file"),
         ("tag . in.txt", "is not a probner model"),
         ("tag MODEL in.txt -o ./in.txt --output-format jsonl", "is also an input"),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from probner import Document, Entity, ProbnerError, Recognizer
 from probner.embeddings.encoder import Encoder
@@ -11,7 +12,7 @@ from probner.embeddings.prompter import Prompter
 from probner.evaluation import evaluate
 from probner.inference import SVI, Enumeration
 from probner.models import DAGMM
-from probner.pipeline import recipes, storage
+from probner.pipeline import storage, unlabelled
 from probner.pipeline.sampling import Sample
 from probner.refine import Training
 
@@ -46,9 +47,24 @@ def test_other_kinds_are_left_out_and_order_and_number_do_not_matter(corpus, fou
     first = Recognizer("country,company,spice", training=BRIEF).fit(corpus)
     second = Recognizer(["spices", "companies", "countries"], training=BRIEF).fit(corpus)
     assert found(first, UNSEEN) == [("Serbia", "country"), ("Siemens", "company")]
-    labels = [each.model_.stages["labelled"].labels.tolist() for each in (first, second)]
+    labels = [each.model_.stages["resolution"].spans.labels.tolist() for each in (first, second)]
     assert labels[0] == labels[1]
     assert "No mention of 'spice'" in caplog.text
+
+
+def test_one_sentence_is_enough_for_any_types(found, caplog):
+    ner = Recognizer("river,company,spice", language="en", training=BRIEF).fit(["Ann left."])
+    assert found(ner, "Siemens built a dam on the Danube.") == [
+        ("Siemens", "company"),
+        ("Danube", "river"),
+    ]
+    assert ner.model_.words == 3
+    assert "No mention of 'river'" in caplog.text
+
+
+def test_the_paper_recipe_needs_more_text():
+    with pytest.raises(ProbnerError, match="too small"):
+        Recognizer(recipe="paper", language="en").fit(["Ann left."])
 
 
 def test_a_type_without_capitals(corpus, found):
@@ -84,19 +100,32 @@ def test_examples_need_be_in_neither_the_corpus_nor_the_vocabulary(corpus, found
     ]
 
 
+@pytest.mark.filterwarnings("ignore::probner.inference.ConvergenceWarning")
 @pytest.mark.parametrize(
     "choice",
     [
         {"inference": SVI(steps=40, learning_rate=0.002)},
         {"inference": Enumeration(steps=10)},
+        {"inference": "pomegranate"},
         {"type_model": "dagmm"},
         {"prior": "pitman-yor"},
-        {"selector": "policy"},
+        {"prior": "document"},
+        {"prior": "spelling"},
     ],
-    ids=lambda choice: next(iter(choice)),
+    ids=str,
 )
-def test_other_parts_find_much_the_same(fitted, corpus, choice):
-    other = Recognizer(training=BRIEF, **choice).fit(corpus)
+def test_other_parts_give_much_the_same_labels(fitted, choice):
+    run = fitted.model_.stages
+    recipe = run.recipe.configured(Recognizer(**choice))
+    other = run.with_stages(fitter=recipe.fitter, types=recipe.types)
+    assert evaluate(run.documents(), other.documents()).overall.f1 > 80
+    assert (
+        not torch.equal(other["types"].posteriors, run["types"].posteriors) or "inference" in choice
+    )
+
+
+def test_a_selector_finds_much_the_same(fitted, corpus):
+    other = Recognizer(training=BRIEF, selector="policy").fit(corpus)
     assert evaluate(fitted.predict(corpus[:20]), other.predict(corpus[:20])).overall.f1 > 80
 
 
@@ -135,8 +164,8 @@ def test_the_paper_recipe(fitted, corpus, tmp_path, choice):
 
 @pytest.mark.parametrize(("tagger", "words"), [("contextual", 1000), ("fast", 1500)])
 def test_a_large_corpus_is_sampled(corpus, monkeypatch, caplog, tagger, words):
-    monkeypatch.setattr(recipes, "STAGE_WORDS", 1000)
-    monkeypatch.setattr(recipes, "DISTILLED_WORDS", 1500)
+    monkeypatch.setattr(unlabelled, "STAGE_WORDS", 1000)
+    monkeypatch.setattr(unlabelled, "DISTILLED_WORDS", 1500)
     with caplog.at_level("INFO", "probner"):
         ner = Recognizer(tagger=tagger, training=BRIEF).fit(iter(corpus))
     assert words <= ner.model_.words < words + 100
@@ -161,7 +190,8 @@ def test_the_sample_is_even_and_bounded():
         ({"inference": "magic"}, "unknown inference method 'magic': choose em"),
         ({"inference": "em", "type_model": "dagmm"}, "use svi"),
         ({"language": "ja"}, "TOML file of your own"),
-        ({"types": "spice"}, "nothing in the corpus matches spice"),
+        ({"recipe": "Paper", "types": "band"}, "the paper recipe discovers its types"),
+        ({"recipe": object()}, "a recipe is default or paper or a Recipe"),
         ({"embeddings": "corpus"}, "use --recipe paper"),
         ({"embeddings": "/no/such/encoder"}, "restore that folder"),
         ({"device": "tpu"}, "choose cpu or cuda"),
@@ -175,9 +205,8 @@ def test_impossible_requests_say_why(corpus, settings, message):
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
-        ([], "too small"),
-        (["Ann left."], "too small"),
-        (["The cat saw Ann. " + "It sat on the mat. " * 60], "too small"),
+        ([], "has no words"),
+        ([" \n"], "has no words"),
         ("one string", "list of texts"),
         ([7], "not the int"),
     ],

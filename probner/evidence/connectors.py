@@ -10,12 +10,12 @@ from probner.corpus import Spans
 from probner.corpus.casing import has_capital, word_flags
 from probner.corpus.ragged import owners, ranges
 from probner.embeddings.reduction import CHUNK_ROWS, cat_lazily, principal_components, range_means
-from probner.evidence import EncodedText
 from probner.evidence.denoising import denoise_prior
+from probner.evidence.text import EncodedText
 
 
 @dataclass(frozen=True)
-class ConnectorStage:
+class Connectors:
     """Joins neighbouring names where the short gap between them looks like part of a name.
 
     Each clue adds log-odds, and so does the reference model. Without a reference, the clues are the
@@ -41,8 +41,9 @@ class ConnectorStage:
     title: float = -6.0
     min_gaps: int = 200
 
-    def run(self, text: EncodedText, names: Spans) -> Spans:
+    def run(self, text: EncodedText, names: Spans, by_reference: bool = True) -> Spans:
         """The names, with each pair that a connector links made one."""
+        by_reference = by_reference and text.reference is not None
         sentences, components = text.sentences, text.components
         sentence, sizes = owners(sentences.bounds)[names.starts], names.starts[1:] - names.ends[:-1]
         near = (sentence[1:] == sentence[:-1]) & (sizes > 0) & (sizes <= self.longest_gap)
@@ -62,11 +63,11 @@ class ConnectorStage:
         odds = self.prior_odds + self.cohesion * cohesion + self.resemblance * resemblance.numpy()
         odds += self.after_noun * text.ordinary[starts - 1]
         odds += self.punctuation * punctuated + self.title * titled
-        if text.reference is not None:
+        if by_reference:
             continues = text.reference_marginals[:, 2::2].sum(1).logit(1e-6).numpy()
             odds += np.minimum.reduceat(continues[links], link_bounds[:-1])
         joined = torch.from_numpy(odds).sigmoid()
-        if text.reference is None and len(gaps) >= self.min_gaps:
+        if not by_reference and len(gaps) >= self.min_gaps:
             middles = range_means(components, starts, ends)
             around = torch.cat([components[starts - 1], middles, components[ends]], 1)
             reduced = principal_components(around, min(64, len(gaps) // 10))
