@@ -17,9 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rebuilds the ready-made models from probner/reference/text.
+# Rebuilds the ready-made models from probner/reference/text. One thread makes it repeatable.
 reference: .venv/installed
-	$(BIN)/python -m probner.pipeline.reference_recipe
+	OMP_NUM_THREADS=1 $(BIN)/python -m probner.pipeline.reference_recipe
 
 # Runs each notebook, and leaves a copy with its output in build/notebooks.
 notebooks: .venv/installed-dev

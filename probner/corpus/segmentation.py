@@ -57,7 +57,7 @@ def split(text: str, language: str, at_hyphens: bool = False) -> Tokens:
             breaks.difference_update(range(start, end + 1))
         elif stop.lastgroup == "ends":
             breaks.add(end)
-    starts, ends = word_edges(text, at_hyphens, kept_stops)
+    starts, ends = word_edges(text, language, at_hyphens, kept_stops)
     cuts = {0, len(starts)}
     for offset in breaks:
         word = bisect_left(starts, offset)

@@ -1,6 +1,7 @@
 """Where words start and end: Unicode's rules, amended so that a name's edges are word edges."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -18,17 +19,20 @@ _EMAIL = r"[\p{Latin}0-9][\p{Latin}0-9._+%'\-]{0,63}+@[\p{Latin}0-9\-]++(?:\.[\p
 _HANDLE = r"(?<![\p{L}\p{N}])@_*+[\p{L}\p{N}][\p{L}\p{N}_]*+(?:[.@][a-z][a-z0-9_]++)*+"
 
 
-def _word_pattern(joiners: str) -> regex.Pattern[str]:
+@cache
+def _word_pattern(joiners: str, elides: bool) -> regex.Pattern[str]:
     """The pattern of a word, in which any of the `joiners` holds capitalised parts together.
 
     The last alternative is a word of Unicode Standard Annex 29. Those before it keep together
-    what belongs together, and its lookahead parts a word from what only clings to it.
+    what belongs together, and its lookahead parts a word from what only clings to it. In a
+    language that `elides`, "L'Italia" begins with an article; in others "L'Oréal" is one word.
     """
+    article = "| L['’]" * elides
     return regex.compile(
         rf"""
           (?:[A-Za-z0-9]++[ \n]++|[,.][ \n]++)++          # a run of plain words, for speed
         | [A-Za-z]++(?=[,.;][ \n])                        # and the word that ends the run
-        | (?=[^\s.:@]{{0,64}}+[.:@]\S) (?:{_URL} | {_EMAIL} | {_HANDLE})
+        | (?=[^\s.:@]{{0,64}}+[.:@]\S) (?:{_URL} | {_EMAIL} | {_HANDLE}) {article}
         | \p{{Regional_Indicator}}{{1,2}} | {_KEYCAP}
         | {_EMOJI}(?:[\ufe0e\ufe0f\p{{Emoji_Modifier}}\U000e0020-\U000e007f]|\u200d{_EMOJI})*+
         | \p{{Lu}}\.(?:-?\p{{Lu}}\.)++                    # U.S.  J.-P.
@@ -44,8 +48,7 @@ def _word_pattern(joiners: str) -> regex.Pattern[str]:
     )
 
 
-_WORD = _word_pattern(r"&\-")
-_WORD_AT_HYPHENS = _word_pattern("&")
+ELIDING_LANGUAGES = {"fr", "it"}
 # A hyphen beside a part with fewer than two letters: X-ray, F-16, 7-Eleven.
 _SHORT_PART = r"(?:\d{1,20}(?:\p{L}\d{0,20})?|\p{L}\d{0,20})"
 _BINDING_HYPHEN = regex.compile(
@@ -59,17 +62,19 @@ _BINDING_HYPHEN = regex.compile(
 
 
 def word_edges(
-    text: str, at_hyphens: bool, kept_stops: Sequence[int]
+    text: str, language: str, at_hyphens: bool, kept_stops: Sequence[int]
 ) -> tuple[list[int], list[int]]:
     """The starts and the ends of a text's words.
 
     Args:
         text: Any text.
+        language: Its code.
         at_hyphens: Whether "London-Paris" is three words and "X-ray" one. Otherwise a compound is
             one word just if its parts are capitalised.
         kept_stops: The offsets of full stops that belong to the word before them.
     """
-    starts, ends = _matched_edges(text, _WORD_AT_HYPHENS if at_hyphens else _WORD)
+    pattern = _word_pattern("&" if at_hyphens else r"&\-", language in ELIDING_LANGUAGES)
+    starts, ends = _matched_edges(text, pattern)
     joints = list(kept_stops)
     if at_hyphens:
         joints += chain.from_iterable(map(regex.Match.span, _BINDING_HYPHEN.finditer(text)))

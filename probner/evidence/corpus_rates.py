@@ -25,8 +25,8 @@ class CapitalRates(EvidenceSource):
         lower_case_weight: of the same log-ratio for a word without a capital.
     """
 
-    capital_weight: float = 2.0
-    lower_case_weight: float = 0.5
+    capital_weight: float = 3.0
+    lower_case_weight: float = 1.0
 
     def score_words(self, text: EncodedText) -> Tensor:
         if text.reference is None:

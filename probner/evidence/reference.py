@@ -19,12 +19,14 @@ class ReferenceEvidence(EvidenceSource):
     """Scores words and candidates by the marginals of the text's reference model.
 
     Attributes:
-        word_weight: multiplies its log-odds for each word's tag. It is above 1 because the span
-            model's transitions count the rarity of names a second time.
+        word_weight: multiplies its log-odds for each word's tag.
+        rarity_weight: how much of the log-odds against names as a whole is taken back, since the
+            span model's transitions count their rarity a second time.
         type_weight: multiplies its log-odds for each candidate's type.
     """
 
     word_weight: float = 1.5
+    rarity_weight: float = 0.6
     type_weight: float = 1.0
 
     def score_words(self, text: EncodedText) -> Tensor | None:
@@ -32,7 +34,9 @@ class ReferenceEvidence(EvidenceSource):
             return None
         tags = text.reference_marginals
         untyped = torch.stack([tags[:, 0], tags[:, 1::2].sum(1), tags[:, 2::2].sum(1)], 1)
-        return self.word_weight * (untyped + TINY).log()
+        scores = self.word_weight * (untyped + TINY).log()
+        scores[:, 0] -= self.rarity_weight * untyped[:, 0].mean().logit(TINY)
+        return scores
 
     def score_types(
         self, mentions: Mentions, categories: Categories, prior: Tensor

@@ -1,7 +1,8 @@
 """Training the reference model further, on a corpus's own labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from probner.corpus import Sentences, Spans
 from probner.evidence import EncodedText
 from probner.evidence.examples import example_sentences
 from probner.language import EntityType
+from probner.pipeline.settings import Settings
 from probner.pipeline.trainer import TaggerTrainer, Trained
 from probner.progress import log
 from probner.refine.hardening import damaged
@@ -22,18 +24,29 @@ class AdaptationStage:
     """Trains a contextual tagger that starts from the reference model's weights.
 
     Attributes:
+        known_types: trains it where the reference has every type, and needs only adjusting.
+        new_types: trains it otherwise.
         damaged_words: how much of the text it also reads with damaged capitals, so that it stays as
-            robust as the reference. For a user's own types, case may be all that marks them.
+            robust as the reference. Not for new types, which case alone may mark.
     """
 
-    trainer: TaggerTrainer = TaggerTrainer(
+    known_types: TaggerTrainer = TaggerTrainer(
+        Training(epochs=1, min_steps=200, batch_words=384, learning_rate=0.0007, dropout=0.4)
+    )
+    new_types: TaggerTrainer = TaggerTrainer(
         Training(epochs=1, min_steps=400, batch_words=384, dropout=0.4)
     )
     damaged_words: int = 6000
 
+    def configured(self, settings: Settings) -> Self:
+        """A copy with the settings' choices, where they make any."""
+        known, new = (each.configured(settings) for each in (self.known_types, self.new_types))
+        return replace(self, known_types=known, new_types=new)
+
     def run(self, text: EncodedText, labelling: Labelling, types: Sequence[EntityType]) -> Trained:
         log.info("Training the tagger on %d mentions", len(labelling.spans))
-        trainer, labels = self.trainer, labelling.labels
+        is_known = text.reference is not None and all(each.family for each in types)
+        trainer, labels = self.known_types if is_known else self.new_types, labelling.labels
         inputs = Inputs(None, text.encoder, text.casing, written_shapes=True)
         if text.reference is None:
             start = NeuralTagger.untrained(labels, inputs, trainer.seed, trainer.device)
@@ -42,7 +55,7 @@ class AdaptationStage:
             start = text.reference.adapted(labels, families, inputs, trainer.device)
         texts = [(labelling.sentences, labelling.spans)]
         texts += example_sentences(types, text.language, *texts[0], trainer.seed)
-        if self.damaged_words and all(each.family for each in types):
+        if self.damaged_words and is_known:
             texts.append(damaged(*_some_sentences(*texts[0], self.damaged_words), seed=0))
         return trainer.run(start, texts, [text.vectors])
 

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from probner.corpus import Spans
-from probner.corpus.casing import Casing
 from probner.errors import ProbnerError
 from probner.evidence import (
     CapitalRates,
@@ -26,7 +25,7 @@ from probner.evidence import (
 from probner.evidence.connectors import Connectors
 from probner.language import resolve_types
 from probner.pipeline.adaptation import AdaptationStage
-from probner.pipeline.reference_recipe import reference_tagger
+from probner.pipeline.reference_recipe import learn_casing, reference_tagger
 from probner.pipeline.run import Recipe, Run, Task
 from probner.pipeline.settings import Settings
 from probner.progress import log
@@ -68,11 +67,10 @@ class TextStage:
         corpus, reference = task.excerpt.sentences, read_text(code if has_text(code) else "en")
         filling = reference.sample(self.min_words - len(task.excerpt))
         no_names = np.append(np.zeros(len(task.excerpt), bool), filling.no_names)
-        vocabulary = provider.cased_vocabulary
         known = corpus + reference.sentences if has_text(code) else corpus
         return EncodedText(
             corpus + filling.sentences,
-            Casing.learn(known, vocabulary).with_names(vocabulary),
+            learn_casing(known, provider.cased_vocabulary, task.language),
             task.language,
             provider.encoder,
             no_names,
@@ -120,7 +118,7 @@ class DefaultRecipe(Recipe):
             fitter=self.fitter_for(settings),
             spans=replace(self.spans, model=settings.span_model or self.spans.model),
             types=replace(self.types, **self.type_parts(settings)),
-            tagger=replace(self.tagger, trainer=self.tagger.trainer.configured(settings)),
+            tagger=self.tagger.configured(settings),
         )
 
     def _discover(self, run: Run) -> TypeEvidence | None:

@@ -81,10 +81,19 @@ def train_reference(labellings: Mapping[str, Labelling], encoder: Encoder) -> Tr
         texts += _copies(labelling, code)[: 1 if is_guest else None]
     casing = None
     if encoder.is_cased:
-        vocabulary = whole_words(encoder.tokenizer)
-        casing = Casing.learn(_joined(labellings.values())[0], vocabulary).with_names(vocabulary)
+        sentences, language = _joined(labellings.values())[0], load_language([*labellings][-1])
+        casing = learn_casing(sentences, whole_words(encoder.tokenizer), language)
     inputs = Inputs(None, encoder, casing, written_shapes=True)
     return TRAINER.run(NeuralTagger.untrained(LABELS, inputs, device="cpu"), texts)
+
+
+def learn_casing(sentences: Sentences, vocabulary: list[str], language: Language) -> Casing:
+    """Each word's usual case, for a reference model and for the fits that start from it.
+
+    In a vocabulary that many languages share, "rossi" is not a name just because "Rossi" is.
+    """
+    casing = Casing.learn(sentences, vocabulary)
+    return casing if language.encoder == Language.encoder else casing.with_names(vocabulary)
 
 
 def reference_tagger(language: Language, encoder: Encoder) -> NeuralTagger | None:

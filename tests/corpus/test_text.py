@@ -141,3 +141,8 @@ def test_runs_cover_the_words_and_keep_short_documents_whole():
     runs = list(sentences.runs(10))
     assert [offset for _, offset in runs] == [0, 9, 20, 30, 40]
     assert [word for run, _ in runs for word in run.words] == sentences.words
+
+
+@pytest.mark.parametrize(("language", "first"), [("it", "L'"), ("fr", "L'"), ("en", "L'Italia")])
+def test_an_elided_article_is_parted_from_a_name_only_in_its_own_language(language, first):
+    assert "L'Italia vince"[: split("L'Italia vince", language).ends[0]] == first
