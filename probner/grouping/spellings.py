@@ -12,13 +12,17 @@ LEGAL_FORMS = set(
 )
 # These are also ordinary words, as in "Bad Company" and "Leamington Spa".
 ORDINARY_WORDS = {"company", "limited", "spa"}
-_WORD = regex.compile(r"[\p{L}\p{M}\p{N}\p{S}#]+")
+# A number keeps its sign and inner marks, since "-1.5" is neither "1.5" nor "1-5".
+_WORD = regex.compile(r"(?:^-(?=\d))?(?:[\p{L}\p{M}\p{N}\p{S}#]|(?<=\d)[-.,/:](?=\d))+")
+_ADDRESS = regex.compile(r"(?:\w++://|www\.|[^\s@]++@)\S++")
 _IGNORED = regex.compile(r"\s?['’]s$|['’\p{Cf}<>®™]")
 _DOTTED = regex.compile(r"(?<![\p{L}\p{N}])\p{L}(?:\. ?\p{L}(?![\p{L}\p{N}]))+")
 
 
 def words_of(spelling: str) -> Words:
     """The words in lower case. "U.S." is one word, and symbols count, as in C++."""
+    if _ADDRESS.fullmatch(spelling):
+        return (spelling.casefold() if "@" in spelling else spelling,)
     plain = unicodedata.normalize("NFKC", _IGNORED.sub("", spelling.casefold()))
     plain = _DOTTED.sub(lambda match: match[0].replace(".", "").replace(" ", ""), plain)
     words = _WORD.findall(plain.replace("&", " and "))

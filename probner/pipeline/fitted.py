@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from probner.corpus import Sentences, Spans
 from probner.tagging import Tagger
@@ -13,14 +13,21 @@ EXAMPLES = 10
 
 @dataclass(frozen=True)
 class FoundType:
-    """One of a tagger's labels: its mentions in the corpus, and the name that users see.
+    """One of a model's labels: its mentions in the corpus, and the name that users see.
 
-    Merged types share a name, and a dropped type has none.
+    Merged types share a name, and a dropped type has none. `patterns` are the kinds of
+    `probner.amounts` that find it, if the tagger does not.
     """
 
     name: str | None
     count: int
     examples: list[str]
+    patterns: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, name: str | None, mentions: Counter[str]) -> Self:
+        """A type with the number of its mentions, and the most frequent of them."""
+        return cls(name, mentions.total(), [text for text, _ in mentions.most_common(EXAMPLES)])
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,8 @@ class Fitted:
     """A tagger, and the record of how it came about.
 
     Attributes:
-        types: one for each of the tagger's labels.
+        tagger: None if patterns find every type.
+        types: one for each of the tagger's labels, then those that patterns find.
         language: its code.
         words: how many the tagger was trained on.
         histories: each stage's objective, step by step.
@@ -38,7 +46,7 @@ class Fitted:
             learned to join "Rolls-Royce" again can afford that.
     """
 
-    tagger: Tagger
+    tagger: Tagger | None
     types: list[FoundType]
     language: str
     words: int
@@ -46,6 +54,11 @@ class Fitted:
     embeddings: str | None = None
     stages: Mapping[str, Any] = field(default_factory=dict, repr=False)
     splits_hyphens: bool = False
+
+    @property
+    def tagger_names(self) -> list[str]:
+        """The name of each of the tagger's labels, which is empty if its type was dropped."""
+        return [found.name or "" for found in self.types if not found.patterns]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"stages": {}}
@@ -56,7 +69,4 @@ def found_types(labels: Sequence[str], sentences: Sentences, spans: Spans) -> li
     mentions = [
         Counter(spans[spans.labels == k].texts(sentences.words)) for k in range(len(labels))
     ]
-    return [
-        FoundType(label, texts.total(), [text for text, _ in texts.most_common(EXAMPLES)])
-        for label, texts in zip(labels, mentions, strict=True)
-    ]
+    return list(map(FoundType.of, labels, mentions))

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from probner.corpus import Document, Entity, Sentences, Spans
+from probner.corpus import Document, Entity, Sentences, Spans, Tokens
 from probner.corpus.alignment import to_entities
 from probner.corpus.segmentation import to_sentences, tokens_of
 from probner.corpus.spans import concatenated
 from probner.kernels.chain import forward_backward
 from probner.pipeline.fitted import Fitted
+from probner.pipeline.patterns import with_matches
 from probner.tagging import Tagger, decode
 
 BATCH_CHARACTERS = 500_000
@@ -49,20 +50,32 @@ def tag_batch(fitted: Fitted, documents: list[Document], min_score: float) -> li
     """Copies of the documents, with the model's entities in place of any that they had."""
     texts = [document.text for document in documents]
     tokens = [tokens_of(document, fitted.language, fitted.splits_hyphens) for document in documents]
-    names = [found.name or "" for found in fitted.types]
+    tagged = []
+    found = zip(documents, _tagger_entities(fitted, texts, tokens), tokens, strict=True)
+    for old, entities, each in found:
+        # Dropped and unsure entities go last, so that the others do not depend on them.
+        entities = with_matches(old.text, entities, fitted.types, fitted.language)
+        wanted = [entity for entity in entities if entity.label and entity.score >= min_score]
+        tagged.append(Document(old.text, wanted, dict(old.fields), each))
+    return tagged
+
+
+def _tagger_entities(fitted: Fitted, texts: list[str], tokens: list[Tokens]) -> list[list[Entity]]:
+    if fitted.tagger is None:
+        return [[] for _ in texts]
+    names = fitted.tagger_names
     spans = tag_sentences(fitted.tagger, to_sentences(texts, tokens), list(map(names.index, names)))
-    spans = replace(spans, scores=spans.scores.round(4))
-    wanted = np.array(list(map(bool, names)))[spans.labels] & (spans.scores >= min_score)
-    found = zip(documents, to_entities(spans[wanted], names, texts, tokens), tokens, strict=True)
-    return [Document(old.text, entities, dict(old.fields), each) for old, entities, each in found]
+    return to_entities(replace(spans, scores=spans.scores.round(4)), names, texts, tokens)
 
 
 def mention_map(fitted: Fitted, documents: list[Document]) -> list[tuple[Entity, float, float]]:
-    """The first entities, each placed in a plane by its log-probability of every label."""
+    """The tagger's first entities, each placed in a plane by its log-probability of every label."""
+    if fitted.tagger is None:
+        return []
     texts = [document.text for document in documents]
     tokens = [tokens_of(document, fitted.language, fitted.splits_hyphens) for document in documents]
     for sentences, _ in to_sentences(texts, tokens).runs(MAP_WORDS):
-        chain, names = fitted.tagger.chain(sentences), [found.name or "" for found in fitted.types]
+        chain, names = fitted.tagger.chain(sentences), fitted.tagger_names
         spans = decode(chain)
         spans = spans[np.array(list(map(bool, names)))[spans.labels]]
         first = forward_backward(chain, count_moves=False).marginals[spans.starts]

@@ -13,6 +13,7 @@ from probner.errors import ProbnerError
 from probner.grouping import DistinctEntity, group_entities
 from probner.pipeline import ready_made, storage
 from probner.pipeline.fitted import EXAMPLES, Fitted, FoundType
+from probner.pipeline.patterns import fit_patterns, needs_no_tagger
 from probner.pipeline.prediction import batches, mention_map, tag_batch
 from probner.pipeline.settings import Settings
 
@@ -37,6 +38,9 @@ class Recognizer(Settings):
         """Learn from text alone. Any entities that documents come with are not read."""
         self.check()
         documents = as_documents(texts)
+        if needs_no_tagger(self):
+            self.model_ = fit_patterns(documents, self)
+            return self
         from probner.pipeline.unlabelled import fit_unlabelled
 
         self.model_ = fit_unlabelled(documents, self)
@@ -48,7 +52,10 @@ class Recognizer(Settings):
         documents = as_documents(texts)
         from probner.pipeline.unlabelled import start_run
 
-        return start_run(documents, self)[0]
+        run = start_run(documents, self).run
+        if run.task.types == []:
+            raise ProbnerError("patterns find all of these types, so no stage runs: call fit")
+        return run
 
     def train(self, documents: Iterable[Document]) -> Self:
         """Learn from documents whose entities are labelled."""
@@ -119,7 +126,8 @@ class Recognizer(Settings):
         for name, group in groups.items():
             in_turn = chain.from_iterable(zip_longest(*(found.examples for found in group)))
             examples = list(dict.fromkeys(filter(None, in_turn)))[:EXAMPLES]
-            types[name] = FoundType(name, sum(found.count for found in group), examples)
+            patterns = [kind for found in group for kind in found.patterns]
+            types[name] = FoundType(name, sum(found.count for found in group), examples, patterns)
         return types
 
     def relabel(self, names: Mapping[str, str | None]) -> Self:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from probner.amounts import KINDS
 from probner.errors import ProbnerError
 from probner.files import check_writable, locked, replacing
 from probner.pipeline.fitted import Fitted, FoundType
@@ -74,7 +75,7 @@ def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
 
 def to_files(fitted: Fitted, settings: dict[str, Any]) -> dict[str, bytes]:
     """The folder's contents, in the order in which they must be written."""
-    config, arrays = fitted.tagger.state()
+    config, arrays = fitted.tagger.state() if fitted.tagger else State({}, {})
     weights = safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()})
     manifest = {
         "format": FORMAT,
@@ -87,7 +88,7 @@ def to_files(fitted: Fitted, settings: dict[str, Any]) -> dict[str, bytes]:
         "types": [asdict(found) for found in fitted.types],
         "histories": fitted.histories,
         "splits_hyphens": fitted.splits_hyphens,
-        "kind": fitted.tagger.kind,
+        "kind": fitted.tagger.kind if fitted.tagger else None,
         "tagger": config,
     }
     return {_weights_name(weights): weights, MANIFEST: json.dumps(manifest, indent=1).encode()}
@@ -104,10 +105,9 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
             encoder |= {"name": embeddings, "revision": None}
             manifest["embeddings"] = embeddings
         state = State(manifest["tagger"], safetensors.numpy.load(weights))
-        tagger = _tagger_class(manifest["kind"]).from_state(state, device)
-        types = [
-            FoundType(**found) for found, _ in zip(manifest["types"], tagger.labels, strict=True)
-        ]
+        kind, types = manifest["kind"], [FoundType(**found) for found in manifest["types"]]
+        tagger = None if kind is None else _tagger_class(kind).from_state(state, device)
+        _check_types(types, tagger)
         keys = "language", "words", "histories", "embeddings", "splits_hyphens"
         return Fitted(tagger, types, **{key: manifest[key] for key in keys}), dict(
             manifest["settings"]
@@ -126,6 +126,13 @@ def load(folder: Path, device: str | None, embeddings: str | None) -> tuple[Fitt
         raise ProbnerError(
             f"the model {folder} is damaged ({cause}): restore it, or fit again"
         ) from error
+
+
+def _check_types(types: list[FoundType], tagger: Tagger | None) -> None:
+    if sum(not found.patterns for found in types) != len(tagger.labels if tagger else ()):
+        raise ValueError("its types are not its tagger's")
+    if unknown := {kind for found in types for kind in found.patterns} - {*KINDS}:
+        raise ValueError(f"no pattern is called {min(unknown)!r}")
 
 
 def read_files(folder: Path) -> tuple[dict[str, Any], bytes]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
+from typing import NamedTuple
 
 from probner.corpus import Document, Sentences, Spans
 from probner.errors import ProbnerError
@@ -10,8 +11,9 @@ from probner.evidence.examples import example_sentences
 from probner.language import detect_language, load_language
 from probner.language.types import parse_types
 from probner.pipeline.default_recipe import DefaultRecipe
-from probner.pipeline.fitted import Fitted, found_types
+from probner.pipeline.fitted import Fitted, FoundType, found_types
 from probner.pipeline.paper_recipe import PaperRecipe
+from probner.pipeline.patterns import checked_excerpt, counted_types, pattern_model, split_types
 from probner.pipeline.prediction import tag_sentences
 from probner.pipeline.run import Recipe, Run, Task
 from probner.pipeline.sampling import Excerpt, Sample
@@ -33,9 +35,19 @@ MOST_COPIES = 11
 DISTILLATION = Training(epochs=1, min_steps=300, batch_words=768, dropout=0.25)
 
 
+class Start(NamedTuple):
+    """A run for the types that a tagger learns, the sample that it reads, and the other types."""
+
+    run: Run
+    sample: Sample
+    pattern_types: list[FoundType]
+
+
 def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
-    run, sample = start_run(documents, settings)
+    run, sample, pattern_types = start_run(documents, settings)
     excerpt, code = run.task.excerpt, run.task.language.code
+    if run.task.types == []:
+        return pattern_model(excerpt, pattern_types, code)
     log.info("Fitting on %s in %s", _described(excerpt), code)
     tagger, history = run["tagger"]
     histories = {name: run[name].result.history for name in ("spans", "types")}
@@ -55,11 +67,13 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
     types = found_types(tagger.labels, excerpt.sentences, spans[spans.ends <= len(excerpt)])
     for name in (each.name for each in types if not each.count):
         log.warning("No mention of %r was found: try another noun for it, or give examples", name)
+    if pattern_types:
+        types = counted_types(types + pattern_types, excerpt.documents(spans, tagger.labels), code)
     embeddings, splits_hyphens = run.task.embeddings.name, run.recipe.splits_hyphens
     return Fitted(tagger, types, code, len(excerpt), histories, embeddings, run, splits_hyphens)
 
 
-def start_run(documents: Iterable[Document], settings: Settings) -> tuple[Run, Sample]:
+def start_run(documents: Iterable[Document], settings: Settings) -> Start:
     """Check the settings, and read a sample of the corpus. No stage has run yet."""
     recipe = choose("recipe", settings.recipe, RECIPES)
     if not isinstance(recipe, Recipe):
@@ -73,10 +87,10 @@ def start_run(documents: Iterable[Document], settings: Settings) -> tuple[Run, S
 
     sample = Sample.draw(documents, words, settings.seed)
     language = language or load_language(detect_language(piece.text for piece in sample.pieces))
-    excerpt = sample.excerpt(language.code, STAGE_WORDS, recipe.splits_hyphens)
-    if not len(excerpt):
-        raise ProbnerError("the corpus has no words: check the input, and --text-column")
-    return Run(recipe, Task(excerpt, language, types, copy(settings))), sample
+    excerpt = checked_excerpt(sample, language.code, STAGE_WORDS, recipe.splits_hyphens)
+    learned, pattern_types = (None, []) if types is None else split_types(types, language.code)
+    run = Run(recipe, Task(excerpt, language, learned, copy(settings)))
+    return Start(run, sample, pattern_types)
 
 
 def _wants_fast(recipe: Recipe, settings: Settings) -> bool:
