@@ -64,6 +64,17 @@ def test_beside_a_fast_tagger(saved_models, found, tmp_path):
     assert found(Recognizer.load(tmp_path / "model"), text) == [*names, ("$5", "M")]
 
 
+def test_in_spacy(alone, tmp_path):
+    import spacy
+
+    alone.save(tmp_path)
+    nlp = spacy.blank("en")
+    assert "money" in nlp.add_pipe("probner", config={"model": str(tmp_path)}).labels
+    assert [(span.text, span.label_) for span in nlp("It cost $5 million.").ents] == [
+        ("$5 million", "money")
+    ]
+
+
 def test_the_recipe_sees_only_the_other_types(corpus):
     run = Recognizer(types="person,date", language="en").stages(corpus)
     assert [each.label for each in run.task.types] == ["person"]
@@ -82,3 +93,10 @@ def test_refusals(alone, tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(manifest))
     with pytest.raises(ProbnerError, match="damaged"):
         Recognizer.load(tmp_path)
+
+
+def test_the_example_in_the_docs(root, capsys):
+    page = (root / "docs" / "amounts.md").read_text("utf-8")
+    exec(page.split("```python\n")[1].split("```")[0], {})
+    expected = [("Sept. 1, 1987", "date"), ("5 pct", "percent"), ("$1.2 billion", "money")]
+    assert capsys.readouterr().out == f"{expected}\n"
