@@ -9,35 +9,31 @@ import regex
 
 from probner.corpus.schemes import canonical
 from probner.grouping.spellings import Words, words_of
+from probner.grouping.titles import KIN_TITLES, LADY, MISS, SIR, TITLES, WIVES
 
 PERSON_LABELS = set(
     "per pers person people persona personne persoon personen pessoa name fullname character "
     "author writer politician scientist researcher artist musician singer actor player athlete "
     "employee patient doctor".split()
 )
-# Titles that tell apart the members of a family.
-MAN, WIFE, WOMAN = "Mr", "Mrs", "Ms"
-FAMILY_TITLES = {
-    **dict.fromkeys("mr mister sir lord monsieur herr señor sr senhor signor dhr".split(), MAN),
-    **dict.fromkeys("mrs lady madame mme frau señora sra senhora signora mevrouw".split(), WIFE),
-    **dict.fromkeys("ms miss mademoiselle mlle fräulein señorita srta signorina".split(), WOMAN),
-}
-OTHER_TITLES = set(
-    "dr doctor prof professor president senator sen rep gov governor judge captain capt colonel "
-    "col general gen admiral lieutenant lt sgt rev chancellor minister secretary chairman".split()
+PARTICLES = set(
+    "van von de del della di da du dos la le st al el bin ten ter der den do das y zu ibn".split()
 )
-PARTICLES = set("van von de del della di da du dos la le st al el bin ten ter".split())
+SAINTS = {"st", "saint"}  # George is not St George
 GENERATIONS = {"jr", "sr", "ii", "iii", "iv"}
-TITLE_CHARACTERS = 16
 MAX_RIVALS = 200  # a word that more of a document's names share identifies nobody
-_LAST_WORD = regex.compile(r"(?r)\b(\p{L}+)( ?\.)?\s*$")
 
 
 class PersonalName(NamedTuple):
-    """A name's words without titles, and the kind of family title that it had, if any."""
+    """A name's words without titles, and its title.
+
+    Attributes:
+        is_phrase: whether it says more than a name, as "Smith and Jones" and "young Smith" do.
+    """
 
     words: Words
     title: str = ""
+    is_phrase: bool = False
 
 
 def is_person_label(label: str) -> bool:
@@ -48,64 +44,91 @@ def is_person_label(label: str) -> bool:
     return is_person_label(label[: -len(last)]) if is_thing_name else bool(PERSON_LABELS & {*forms})
 
 
-def title_before(text: str, start: int) -> str:
-    """The family title, as it is written, that stands just before a mention; or else nothing."""
-    found = _LAST_WORD.search(text, max(0, start - TITLE_CHARACTERS), start)
-    if found is None or found[1].lower() not in FAMILY_TITLES or not found[1][0].isupper():
-        return ""
-    is_stop = found[2] and len(found[1]) > 3 and found[1].lower() not in {"mlle", "srta"}
-    return "" if is_stop else found[1] + "." * bool(found[2])
-
-
 @lru_cache(maxsize=1 << 16)
 def personal_name(spelling: str) -> PersonalName:
     words, title = words_of(spelling), ""
-    while len(words) > 1 and (words[0] in FAMILY_TITLES or words[0] in OTHER_TITLES):
-        words, title = words[1:], FAMILY_TITLES.get(words[0], title)
-    return PersonalName(words, title)
+    while len(words) > 1 and words[0] in TITLES:
+        words, title = words[1:], title if title in WIVES else TITLES[words[0]] or title
+    lower = {word for word in spelling.split() if word.isalpha() and word.islower()}
+    has_common_word = not spelling.islower() and bool(lower & {*words} - PARTICLES)
+    return PersonalName(words, title, has_common_word or "and" in words)
+
+
+class _Cast:
+    """The personal names of one document, in order of first mention."""
+
+    def __init__(self, names: Iterable[PersonalName]) -> None:
+        self.places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+        self._titles: defaultdict[str, set[str]] = defaultdict(set)
+        for name in self.places:
+            if name.title:
+                self._titles[name.words[-1]].add(name.title)
+
+    def may_be(self, short: PersonalName, full: PersonalName) -> bool:
+        """Whether nothing rules out that two names are one person's."""
+        if not _is_short_for(short.words, full.words):
+            return False
+        if short.title and full.title:
+            return short.title == full.title
+        if short.title:
+            return short.title not in WIVES
+        # Mrs Charles Musgrove is neither Charles nor Charles Musgrove.
+        return full.title not in WIVES or short.words[0] != full.words[0]
+
+    def shows_same(self, short: PersonalName, full: PersonalName) -> bool:
+        """Whether the document gives reason enough to join a name to the only one it may be."""
+        if short.is_phrase or full.is_phrase:
+            return False
+        if len(short.words) > 1 or short.words == full.words:
+            return True
+        is_introduced = self.places[full] < self.places[short]
+        if short.words[0] != _surname(full.words):  # a first name
+            return is_introduced and short.title in {"", SIR, LADY, MISS}
+        if not short.title:
+            return True
+        if full.title:
+            return short.title not in {*WIVES, MISS} or not self._is_of_family(full)
+        return is_introduced and short.title not in KIN_TITLES and not self._is_of_family(full)
+
+    def _is_of_family(self, full: PersonalName) -> bool:
+        """Whether "Mr Wilcox" may well be a relative of Charles Wilcox.
+
+        He may if another Wilcox has a title, or the text speaks of the Wilcoxes, or of Charles.
+        """
+        surname = _surname(full.words)
+        signs = surname + "s", surname + "es", full.words[0]
+        is_familiar = any(PersonalName((word,)) in self.places for word in signs)
+        return is_familiar or len(self._titles[surname]) > 1
 
 
 def full_names(names: Iterable[PersonalName]) -> dict[PersonalName, PersonalName]:
-    """For each of a document's names, in order, the only fuller one that it fits, or itself."""
-    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
-    titles: defaultdict[str, set[str]] = defaultdict(set)
-    for name in places:
-        titles[name.words[-1]] |= {name.title} - {""}
-
-    def titles_agree(short: PersonalName, full: PersonalName) -> bool:
-        """Mr Smith is John Smith if that name introduced him, and no other Smith has a title.
-
-        Mrs Smith may always be his wife.
-        """
-        if not short.title or full.title:
-            return short.title in ("", full.title)
-        is_alone = len(titles[short.words[-1]]) == 1 and short.title != WIFE
-        return is_alone and (places[full] < places[short] or short.words == full.words)
-
+    """For each of a document's names, in order, the fuller one that it stands for, or itself."""
+    cast = _Cast(names)
     holding: defaultdict[str, list[PersonalName]] = defaultdict(list)
     found = {}
-    for name in sorted(places, key=lambda n: (-len(n.words), -len("".join(n.words)), not n.title)):
+    for name in sorted(cast.places, key=_fullest_first):
         rivals = min((holding[word] for word in name.words if len(word) > 1), key=len, default=[])
-        fuller = [
-            full
-            for full in (rivals if len(rivals) <= MAX_RIVALS else [])
-            if _is_short_for(name.words, full.words) and titles_agree(name, full)
-        ]
-        if len(name.words) == 1:  # a wife goes by her title, and not by the bare surname
-            fuller = [f for f in fuller if (f.words, f.title) != (name.words, WIFE)] or fuller
-        found[name] = fuller[0] if len(fuller) == 1 else name
-        if not fuller:
+        fuller = [full for full in rivals[: MAX_RIVALS + 1] if cast.may_be(name, full)]
+        is_clear = len(fuller) == 1 and len(rivals) <= MAX_RIVALS
+        found[name] = fuller[0] if is_clear and cast.shows_same(name, fuller[0]) else name
+        if found[name] == name:
             for word in set(name.words):
                 holding[word].append(name)
     return found
 
 
+def _fullest_first(name: PersonalName) -> tuple[int, int, bool]:
+    return -len(name.words), -len("".join(name.words)), not name.title
+
+
+def _surname(words: Words) -> str:
+    return words[-2] if len(words) > 1 and words[-1] in GENERATIONS else words[-1]
+
+
 def _is_short_for(short: Words, full: Words) -> bool:
     """Whether `short` is the first or last name of `full`, or a shorter spelling of it."""
-    if full[-1] in GENERATIONS and len(full) > 1 and len(short) == 1:
-        full = full[:-1]
     if len(short) == 1:
-        return short[0] in (full[0], full[-1])
+        return short[0] in (full[0], _surname(full)) and full[0] not in SAINTS
     if short[0] in PARTICLES:
         return short == full[-len(short) :]
     rest = iter(full)

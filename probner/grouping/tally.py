@@ -11,6 +11,7 @@ from probner.corpus import Document, Entity
 from probner.corpus.schemes import canonical
 from probner.grouping import abbreviations, people
 from probner.grouping.spellings import Words, without_legal_form, words_of
+from probner.grouping.titles import title_before
 
 
 class DistinctEntity(NamedTuple):
@@ -90,7 +91,7 @@ class Tally:
             if label not in self._is_person:
                 is_chosen = canonical(label) in self._people
                 self._is_person[label] = is_chosen or people.is_person_label(label)
-            title = people.title_before(document.text, start) if self._is_person[label] else ""
+            title = title_before(document.text, start) if self._is_person[label] else ""
             forms.append(Form(label, " ".join(text.split()), title))
         return forms
 
@@ -109,7 +110,7 @@ class Tally:
             full_names = people.full_names(found.values())
             namesakes = Counter(full.words for full in set(full_names.values()))
             for form, name in found.items():
-                words, title = full_names[name]
+                words, title, _ = full_names[name]
                 keys[form] = Key(label, words, title * (len(words) == 1 or namesakes[words] > 1))
         return own, keys
 
