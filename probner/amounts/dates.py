@@ -37,12 +37,15 @@ class Dates:
         self._doubtful = set(listed(language, "date.doubtful"))
         self._cue = cue(listed(language, "date.cues"))
         self._weak_cue = cue(listed(language, "date.weak_cues"))
+        self._link = compiled(rf"{GAP}{any_word(listed(language, 'date.links'))}{GAP}")
         self._not_after = cue(listed(language, "date.not_after"))
         self._of = compiled(rf"{GAP}{any_word(listed(language, 'date.of'))}{END}")
 
     def find(self, text: str) -> Iterator[Match]:
         names, unless_names = set(), []
+        end = 0
         for found in self._pattern.finditer(text):
+            is_linked = end > 0 and self._link.fullmatch(text, end, found.start())
             start, end = found.span()
             word = found[0].capitalize() if found[0].isupper() else found[0]
             if found["year"]:
@@ -61,7 +64,7 @@ class Dates:
             elif word[0].isupper():
                 if _NAME_AFTER.match(text, end):
                     names.add(word)
-                elif before(self._weak_cue, text, start):
+                elif is_linked or before(self._weak_cue, text, start):
                     unless_names.append((word, Match(start, end, "date", is_firm=False)))
                 elif _NAME_BEFORE.match(text, start):
                     names.add(word)

@@ -21,6 +21,7 @@ MARKED = {
         She left in {May|date}. Brazil in {1994|date} won it, and {5 billion won|money}
         Write to {a.b@example.org|email} (see {https://example.org/a_(b)/2020|url}).
         May said that we may march. Theresa May got a letter from May's aunt, and one from May.
+        He wrote to May in {April|date} and {June|date}
         2000 people, version 1.2.10, 555-2019, 300 mln shares, the fall of Rome, 3 in a row
         Blocks: 5\n\npercent, and cells: 7\tdollars""",
     "de": """Am {3. Oktober 1990|date} um {14.30 Uhr|time}: {2,5 Mio. Euro|money}, {5 €|money}
