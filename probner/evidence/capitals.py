@@ -54,14 +54,14 @@ class Capitals(EvidenceSource):
     def score_words(self, text: EncodedText) -> Tensor:
         capital = word_flags(text.sentences, _is_capitalised)
         prior = torch.from_numpy(self._prior(text, capital)[capital]).float()
-        posterior = prior
+        posterior, rows = prior, torch.from_numpy(capital)
         if len(prior) > MIN_CAPITALS:
-            vectors = principal_components(text.components[capital], min(64, len(prior) // 10))
+            vectors = principal_components(text.components[rows], min(64, len(prior) // 10))
             posterior = denoise_prior(vectors, prior, self.temperature, anchor=1.0)
         if not text.language.capitalised_nouns:
             posterior[prior >= self.capitalised] = 1
         in_name = torch.full([len(text)], self.lower_case)
-        in_name[capital] = posterior.clamp(self.lower_case, 1 - self.lower_case)
+        in_name[rows] = posterior.clamp(self.lower_case, 1 - self.lower_case)
         continues = in_name.roll(1)
         continues[text.sentences.bounds[:-1]] = 0
         return torch.stack([1 - in_name, in_name * (1 - continues), in_name * continues], 1).log()

@@ -50,7 +50,7 @@ class ExampleEvidence(EvidenceSource):
         chunks = map(mentions.means, rows.split(CHUNK_ROWS))
         cosines = cat_lazily((directions(chunk) @ centroids.T for chunk in chunks), len(rows))
         of_label = (guided[:, None] == categories.labels).float()
-        scores = self.sharpness * (cosines - self.neutral) @ of_label
+        scores: Tensor = self.sharpness * (cosines - self.neutral) @ of_label
 
         known = {" ".join(words).lower(): label for label, words in examples}
         for row, spelling in enumerate(map(str.lower, mentions.texts)):

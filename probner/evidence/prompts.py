@@ -48,8 +48,8 @@ class PromptEvidence(EvidenceSource):
     def score_types(self, mentions: Mentions, categories: Categories, prior: Tensor) -> Tensor:
         words = type_words_of(categories, mentions.text.language, mentions.text.prompter)
         is_name, answers = torch.from_numpy(mentions.is_name), torch.zeros_like(prior)
-        for rows in mentions.is_name, ~mentions.is_name:
-            answers[rows] = self.ask(mentions.text, mentions.spans[rows], categories, words)
+        for rows in is_name, ~is_name:
+            answers[rows] = self.ask(mentions.text, mentions.spans[rows.numpy()], categories, words)
         common = self._common_types(answers, is_name, categories)
 
         shares = pooled(answers, mentions.spellings, self.own_share, answers.any(1))

@@ -108,7 +108,7 @@ class DefaultRecipe(Recipe):
             "types": lambda run: self.types.run(run["hints"], self.fitter),
             "resolution": lambda run: self.resolution.run(run["hints"], run["types"].spans),
             "tagger": lambda run: self.tagger.run(
-                run["text"], run["resolution"], run["hints"].categories.types
+                run["text"], run["spans"], run["resolution"], run["hints"].categories.types
             ),
         }
 

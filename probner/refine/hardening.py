@@ -111,10 +111,11 @@ def _title_case(sentence: Tagged, rng: random.Random) -> Tagged:
 
 def _careless_names(sentence: Tagged, rng: random.Random) -> Tagged:
     """Most names in lower case or in capitals, and the rest of the sentence as it was."""
-    made, spell = [], str
+    spellings: list[Callable[[str], str]] = [str.lower, str.lower, str.lower, str.upper, str]
+    made, spell = [], spellings[-1]
     for word, tag in sentence:
         if tag % 2:
-            spell = rng.choice([str.lower, str.lower, str.lower, str.upper, str])  # type: ignore[list-item]
+            spell = rng.choice(spellings)
         made.append((spell(word) if tag else word, tag))
     return made
 
