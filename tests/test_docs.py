@@ -9,7 +9,9 @@ import typer
 from probner.cli import app, run
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/extending.md", "docs/recipe.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide.md", "docs/extending.md", "docs/recipe.md"]
+)
 def test_examples_run(page, root, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(root / "examples")
     monkeypatch.chdir(tmp_path)

@@ -130,7 +130,7 @@ def _spread(values: Sequence[float], low: float, high: float) -> list[float]:
 
 def _map(placed: Placed, palette: dict[str, int]) -> str:
     if not placed:
-        return "<p>No entities were found."
+        return "<p>The map shows the tagger's entities, and there are none."
     entities, xs, ys = zip(*placed, strict=True)
     dots = (
         f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="hsl({palette[e.label]} 65% 50%)" '

@@ -31,15 +31,9 @@ class CapitalRates(EvidenceSource):
     def score_words(self, text: EncodedText) -> Tensor:
         if text.reference is None:
             return Capitals().score_words(text)
-        telling = word_flags(text.written, has_letter) & ~opening_words(text.written)
-        if text.casing is not None:
-            telling &= ~text.casing.doubtful(text.written)
-        case = word_flags(text.written, has_capital).astype(int)
-        outside = text.reference_marginals[:, 0].numpy()
-        names, others = (np.bincount(case, p * telling, 2) + 1 for p in (1 - outside, outside))
+        telling, case, names, others = _case_counts(text)
         ratios = np.log(names / names.sum()) - np.log(others / others.sum())
-        reliability = names[1] / (names[1] + others[1])
-        ratios *= self.lower_case_weight, self.capital_weight * reliability**2
+        ratios *= self.lower_case_weight, self.capital_weight * capital_reliability(text) ** 2
         return _for_names(ratios[case] * telling)
 
 
@@ -63,6 +57,25 @@ class OtherUses(EvidenceSource):
         names, others = (np.bincount(rows, p)[rows] - p + 0.5 for p in (1 - outside, outside))
         odds = np.log(names / others).clip(-self.limit, self.limit)
         return _for_names(odds * word_flags(text.sentences, has_capital))
+
+
+def capital_reliability(text: EncodedText) -> float:
+    """The share of the capitals in mid-sentence that the reference model takes for names'."""
+    _, _, names, others = _case_counts(text)
+    return float(names[1] / (names[1] + others[1]))
+
+
+def _case_counts(text: EncodedText) -> tuple[np.ndarray, ...]:
+    """Whether each word's case is telling [N], and that case [N], where 1 is a capital.
+
+    Then the expected numbers [2] of telling words in each case, in names and outside them.
+    """
+    telling = word_flags(text.written, has_letter) & ~opening_words(text.written)
+    if text.casing is not None:
+        telling &= ~text.casing.doubtful(text.written)
+    case = word_flags(text.written, has_capital).astype(int)
+    outside = text.reference_marginals[:, 0].numpy()
+    return telling, case, *(np.bincount(case, p * telling, 2) + 1 for p in (1 - outside, outside))
 
 
 def _for_names(odds: np.ndarray) -> Tensor:

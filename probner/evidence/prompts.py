@@ -30,8 +30,9 @@ class PromptEvidence(EvidenceSource):
         common_ratio: a type is written in lower case if phrases draw this many times the
             probability that names do.
         general_weight: between "person" and "politician", what the general type's words count for.
-        misc_weight: what works, events and products count for when nobody asked for them. A user's
-            own types are mostly of those kinds.
+        misc_weight: what the words for works, events and products count for. They are many, and
+            fit names of every type.
+        unasked_misc_weight: the same beside a user's own types, which are mostly of those kinds.
         least_evidence: a type matches nothing if even its likeliest mentions score less.
     """
 
@@ -43,7 +44,8 @@ class PromptEvidence(EvidenceSource):
     common_ratio: float = 2.0
     general_weight: float = 0.01
     least_evidence: float = 0.01
-    misc_weight: float = 0.1
+    misc_weight: float = 0.25
+    unasked_misc_weight: float = 0.1
 
     def score_types(self, mentions: Mentions, categories: Categories, prior: Tensor) -> Tensor:
         words = type_words_of(categories, mentions.text.language, mentions.text.prompter)
@@ -55,8 +57,9 @@ class PromptEvidence(EvidenceSource):
         shares = pooled(answers, mentions.spellings, self.own_share, answers.any(1))
         examined = shares.any(1, keepdim=True)
         self._prefer_narrow_types(shares, is_name, common, categories)
-        if not categories.all_general:
-            shares[:, categories.named("MISC") & (categories.labels < 0)] *= self.misc_weight
+        is_misc = torch.tensor([each.family == "MISC" for each in categories])
+        weights = torch.where(categories.labels < 0, self.unasked_misc_weight, self.misc_weight)
+        shares[:, is_misc] *= self.misc_weight if categories.all_general else weights[is_misc]
         leftover = shares[:, ~common].sum(1) + self.phrase_floor
         shares *= (common | is_name[:, None]) & ~self._absent_types(answers, categories)
         # The language's own types cover all names between them.

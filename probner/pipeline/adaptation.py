@@ -8,6 +8,7 @@ import numpy as np
 
 from probner.corpus import Sentences, Spans
 from probner.evidence import EncodedText
+from probner.evidence.corpus_rates import capital_reliability
 from probner.evidence.examples import example_sentences
 from probner.language import EntityType
 from probner.pipeline.settings import Settings
@@ -32,6 +33,7 @@ class AdaptationStage:
             robust as the reference. Not for new types, which case alone may mark.
         doubt: for known types, a word outside any name is left unlabelled if the span model gives
             it this probability of being in one. Otherwise a tagger learns its teacher's misses.
+            Where capitals are reliable there are few, so it rises to the cube of their reliability.
     """
 
     known_types: TaggerTrainer = TaggerTrainer(
@@ -64,19 +66,18 @@ class AdaptationStage:
         else:
             families = [each.family for each in types]
             start = text.reference.adapted(labels, families, inputs, trainer.device)
-        spans = self._with_doubts(labelling, found) if is_known else labelling.spans
+        spans = self._with_doubts(text, labelling, found) if is_known else labelling.spans
         texts = [(labelling.sentences, spans)]
         texts += example_sentences(types, text.language, *texts[0], trainer.seed)
         if self.damaged_words and is_known:
             texts.append(damaged(*_some_sentences(*texts[0], self.damaged_words), seed=0))
         return trainer.run(start, texts, [text.vectors])
 
-    def _with_doubts(self, labelling: Labelling, found: FoundSpans) -> Spans:
+    def _with_doubts(self, text: EncodedText, labelling: Labelling, found: FoundSpans) -> Spans:
         outside = found.result.model.marginals(found.data)[:, 0].cpu().numpy()
         tags = labelling.spans.to_tags(len(outside))
-        is_doubtful = (
-            (tags == 0) & (found.spans.to_tags(len(tags)) == 0) & (1 - outside > self.doubt)
-        )
+        is_doubtful = (tags == 0) & (found.spans.to_tags(len(tags)) == 0)
+        is_doubtful &= 1 - outside > max(self.doubt, capital_reliability(text) ** 3)
         tags[is_doubtful] = 2 * partial_labels(len(labelling.labels))[1] + 1
         return Spans.from_tags(tags, labelling.sentences.bounds)
 

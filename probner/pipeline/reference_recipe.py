@@ -47,7 +47,7 @@ from probner.stages.types import TemperedMixture, TypeStage
 
 LABELS = ["LOC", "MISC", "ORG", "PER"]
 # This text is labelled once, so every name can be asked about, and in three ways.
-PROMPTS = PromptEvidence((IN_CONTEXT, ALONE, BLANK_FIRST), max_prompts=100_000)
+PROMPTS = PromptEvidence((IN_CONTEXT, ALONE, BLANK_FIRST), max_prompts=100_000, misc_weight=1.0)
 TYPE_STAGE = TypeStage(TemperedMixture(anchor=1.0))
 TRAINER = TaggerTrainer(Training(epochs=1, min_steps=300, batch_words=768))
 
