@@ -1,26 +1,36 @@
 """Types without type words, and readable names for them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from probner.corpus.ragged import Flags, Ints
+from probner.embeddings.pieces import whole_words
 from probner.embeddings.prompter import CHUNK_PROMPTS, Prompter
-from probner.embeddings.reduction import whitened
-from probner.evidence import Categories, Category, Mentions
+from probner.embeddings.reduction import range_means, whitened
+from probner.evidence import Categories, Category, Mentions, ReferenceEvidence
 from probner.evidence.denoising import denoise_prior
-from probner.evidence.mentions import pooled
+from probner.evidence.mentions import normalised, pooled
 from probner.evidence.templates import mention_prompts, sample_of, varied_sample
 from probner.evidence.type_words import whole_pieces
 from probner.inference import EM
-from probner.language import EntityType
+from probner.language import EntityType, Language
 from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import DirichletProcess
 from probner.stages.combination import TypeEvidence
-from probner.stages.views import VIEW_SIZE, as_view, consensus, merged, shared_directions
+from probner.stages.views import (
+    VIEW_SIZE,
+    as_view,
+    consensus,
+    merged,
+    shared_directions,
+    subdivided,
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,9 @@ class DiscoveryStage:
         own_share: of a mention's hints; the rest comes from all mentions spelled alike.
         most_types: the truncation of the Dirichlet process that chooses the number of types.
         smallest_type: the least share of the mentions for which it counts a type.
+        reference_weight: of the reference model's types, against the meaning of the predicted
+            words, when small clusters merge. With 0 it has no say in the clusters.
+        reference: weighs each mention's hints by how the new types go with the reference model's.
     """
 
     max_prompts: int = 4000
@@ -46,36 +59,47 @@ class DiscoveryStage:
     own_share: float = 0.3
     most_types: int = 12
     smallest_type: float = 0.04
+    reference_weight: float = 0.35
+    reference: ReferenceEvidence = field(default_factory=ReferenceEvidence)
 
     def run(self, mentions: Mentions, count: int | Literal["auto"], seed: int) -> TypeEvidence:
         """Hints for `count` new types, each with a readable name, and last for what is left out."""
-        text, prompter = mentions.text, mentions.text.prompter
+        text = mentions.text
         asked = sample_of(len(mentions), self.max_prompts, seed=0)  # fixed, so that it is cached
         asked = asked[varied_sample(mentions.spellings[asked], self.repeats, self.max_prompts, 0)]
-        states = prompter.states(
+        states = text.prompter.states(
             mention_prompts(text.sentences, mentions.spans[asked], text.language)
         )
-        background = whole_pieces(" ".join(text.language.background.values()).split(), prompter)
-        said = prompter.probabilities(states, background).sum(1)
-        own = mentions.own[asked, :VIEW_SIZE]
-        out = denoise_prior(own, said / (said + self.background_even), temperature=2) > 0.5
-        kept = asked[~out.numpy()]
-        memberships = self._clusters(mentions, kept, states[~out], count, seed)
-        names = readable_names(prompter, states[~out], memberships)
+        out = self._is_background(mentions, asked, states)
+        memberships = self._clusters(mentions, asked[~out], states[~out], count, seed)
+        names = readable_names(text.prompter, text.language, states[~out], memberships)
+        members = [*map(Category, names, range(len(names))), Category("dates and titles")]
+        categories = Categories(list(map(EntityType, names)), members)
 
-        hints = torch.zeros(len(mentions), len(names) + 1)
-        hints[kept.tolist(), :-1], hints[asked[out.numpy()].tolist(), -1] = memberships, 1
+        hints = torch.zeros(len(mentions), len(categories))
+        hints[asked[~out], :-1], hints[asked[out], -1] = memberships, 1
         mean = hints[asked].mean(0)
         hints[asked] = hints[asked].lerp(mean, self.doubt)
         hints = pooled(hints, mentions.spellings, self.own_share, hints.any(1))
-        examined = hints.any(1)
+        examined, scores = hints.any(1), self.reference.score_types(mentions, categories, hints)
         hints[~examined] = mean
-        members = [*map(Category, names, range(len(names))), Category("dates and titles")]
-        categories = Categories(list(map(EntityType, names)), members)
+        if scores is not None:
+            hints = (hints.log() + scores).softmax(1)
         return TypeEvidence(mentions, categories, hints, examined)
 
+    def _is_background(self, mentions: Mentions, rows: Ints, states: Tensor) -> Flags:
+        """[R] whether the mentions in `rows`, whose blanks have `states`, are dates or titles."""
+        text = mentions.text
+        words = " ".join(text.language.background.values()).split()
+        said = text.prompter.probabilities(states, whole_pieces(words, text.prompter)).sum(1)
+        prior = said / (said + self.background_even)
+        out = denoise_prior(mentions.own[rows, :VIEW_SIZE], prior, temperature=2) > 0.5
+        if text.reference is not None:
+            out &= _reference_tags(mentions[rows]).sum(1) < 0.5
+        return out.numpy()
+
     def _clusters(
-        self, mentions: Mentions, rows: np.ndarray, states: Tensor, count: int | str, seed: int
+        self, mentions: Mentions, rows: Ints, states: Tensor, count: int | str, seed: int
     ) -> Tensor:
         """Memberships [R, count] for the mentions in `rows`, whose blanks have `states` [R, H]."""
         prompter = mentions.text.prompter
@@ -88,10 +112,15 @@ class DiscoveryStage:
         if not isinstance(count, int):
             count = self._how_many(predicted, own, seed)
         pairs = [(own, context), (predicted, context), (predicted, own)]
+        groups = consensus(pairs, count, seed, finely=True)
         # Small clusters are pure. The meaning of their words shows that teams are like companies.
         nouns = torch.tensor([_may_be_noun(prompter.word_of(piece)) for piece in likeliest])
         meanings = torch.nn.functional.normalize(weights * nouns @ prompter.word_vectors(likeliest))
-        return merged(consensus(pairs, count, seed, finely=True), meanings, count)
+        if mentions.text.reference is not None and self.reference_weight:
+            families = normalised(_reference_tags(mentions[rows]))
+            groups = subdivided(groups, families.argmax(1))
+            meanings = torch.cat([meanings, self.reference_weight * families], 1)
+        return merged(groups, meanings, count)
 
     def _how_many(self, predicted: Tensor, own: Tensor, seed: int) -> int:
         """The number of sizeable components that a Dirichlet process mixture keeps."""
@@ -102,23 +131,43 @@ class DiscoveryStage:
         return max(2, int((sizes >= self.smallest_type * len(points)).sum()))
 
 
+def _reference_tags(mentions: Mentions) -> Tensor:
+    """[M, C] the probability of each of the reference model's types. The rest is for no name."""
+    tags, spans = mentions.text.reference_marginals, mentions.spans
+    return range_means(tags[:, 1::2] + tags[:, 2::2], spans.starts, spans.ends)
+
+
 def _may_be_noun(word: str | None) -> bool:
     return len(word or "") > 3
 
 
-def readable_names(prompter: Prompter, states: Tensor, memberships: Tensor) -> list[str]:
-    """For each cluster of prompts [M, K], a word that the model predicts for it above others."""
+def readable_names(
+    prompter: Prompter, language: Language, states: Tensor, memberships: Tensor
+) -> list[str]:
+    """For each cluster [M, K] of blanks [M, H], a plural noun predicted for it above the others.
+
+    A cluster for which the model predicts no such noun gets a number.
+    """
     parts = zip(memberships.T.split(CHUNK_PROMPTS, 1), prompter.distributions(states), strict=True)
     mass = sum((weights @ predictions for weights, predictions in parts), torch.zeros(1))
+    vocabulary = whole_words(prompter.tokenizer)
     names: list[str] = []
     for scores in mass.square() / (mass.sum(0) + 1e-9):
-        words = (
-            prompter.word_of(piece) for piece in scores.topk(min(100, len(scores))).indices.tolist()
+        words = map(prompter.word_of, scores.topk(min(100, len(scores))).indices.tolist())
+        nouns = (
+            word.lower() for word in words if word and names_a_kind(word, language, vocabulary)
         )
-        nouns = [
-            word for word in words if word and _may_be_noun(word) and word.lower() not in names
-        ]
-        names.append(
-            min(nouns[:10], key=str.istitle).lower() if nouns else f"type {len(names) + 1}"
-        )
+        names.append(next((noun for noun in nouns if noun not in names), f"type {len(names) + 1}"))
     return names
+
+
+def names_a_kind(word: str, language: Language, vocabulary: Iterable[str]) -> bool:
+    """Whether a word is the plural of a common noun, as "December" and "famous" are not."""
+    is_common = word.istitle() if language.capitalised_nouns else word.islower()
+    stem = word[: max(2, len(word) - 3)]
+    singulars = (each for each in vocabulary if each.startswith(stem))
+    return (
+        is_common
+        and _may_be_noun(word)
+        and any(word in language.plurals_of(each) for each in singulars)
+    )

@@ -9,7 +9,7 @@ from itertools import product
 import torch
 from sklearn.cluster import KMeans
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, one_hot
 
 from probner.embeddings.reduction import principal_components, whitened
 from probner.models.starts import kmeans_memberships
@@ -46,6 +46,12 @@ def consensus(
     if finely:
         count = max(count, min(4 * count, len(views[0]) // 10))
     return kmeans_memberships(torch.cat(votes, 1), count, seed)
+
+
+def subdivided(memberships: Tensor, groups: Tensor) -> Tensor:
+    """Split each cluster [M, K] by the points' `groups` [M]. Empty clusters are dropped."""
+    parts = (memberships[:, :, None] * one_hot(groups)[:, None]).flatten(1)
+    return parts[:, parts.any(0)]
 
 
 def merged(memberships: Tensor, vectors: Tensor, count: int) -> Tensor:
