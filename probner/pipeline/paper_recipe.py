@@ -8,6 +8,7 @@ import torch
 
 from probner.embeddings.static import distil_vectors
 from probner.errors import ProbnerError
+from probner.models.dagmm import DAGMM
 from probner.pipeline.run import Recipe, Run, Task
 from probner.pipeline.settings import Settings
 from probner.pipeline.trainer import TaggerTrainer, Trained
@@ -19,12 +20,40 @@ from probner.stages.paper_spans import (
     PhraseStage,
     StaticText,
     coarse_dictionary,
+    lowered_openings,
 )
-from probner.stages.paper_types import ClusterStage
+from probner.stages.paper_types import AnchoredDAGMM, ClusterStage
 from probner.stages.resolution import Labelling
 
-MIN_WORDS = 200
-TYPE_DIMENSIONS = 200
+
+@dataclass(frozen=True)
+class StaticTextStage:
+    """Gives the text the user's static vectors, or else each word's mean contextual one.
+
+    Attributes:
+        min_words: a shorter corpus is refused.
+        dimensions: the principal components that are kept of the mean vectors.
+        span_dimensions: how many of those the spans are found from.
+    """
+
+    min_words: int = 200
+    dimensions: int = 200
+    span_dimensions: int = 100
+
+    def run(self, task: Task) -> StaticText:
+        if len(task.excerpt) < self.min_words:
+            raise ProbnerError(
+                f"the corpus is too small: it has {len(task.excerpt)} words, and the paper recipe "
+                f"needs at least {self.min_words}. Add text, or use the default recipe"
+            )
+        provider = task.embeddings
+        sentences = lowered_openings(provider.restored)
+        if provider.is_static:
+            table = torch.from_numpy(provider.word_vectors.lookup(sentences.vocabulary[0]))
+            return StaticText(sentences, table, table, None)
+        vectors = provider.encoder.encode(provider.restored, cache=True)
+        table = torch.from_numpy(distil_vectors(sentences, vectors[:, -1], self.dimensions).vectors)
+        return StaticText(sentences, table, table[:, : self.span_dimensions], vectors)
 
 
 @dataclass(frozen=True)
@@ -34,6 +63,7 @@ class PaperRecipe(Recipe):
     discovers: ClassVar[bool] = True
     default_tagger: ClassVar[str] = "fast"
 
+    text: StaticTextStage = field(default_factory=StaticTextStage)
     spans: DictionarySpanStage = field(default_factory=DictionarySpanStage)
     phrases: PhraseStage = field(default_factory=PhraseStage)
     types: ClusterStage = field(default_factory=ClusterStage)
@@ -43,7 +73,7 @@ class PaperRecipe(Recipe):
 
     def stages(self) -> dict[str, Callable[[Run], Any]]:
         return {
-            "text": lambda run: _static_text(run.task),
+            "text": lambda run: self.text.run(run.task),
             "dictionary": lambda run: coarse_dictionary(run["text"], self.fitter.seed),
             "spans": lambda run: self.spans.run(run["text"], run["dictionary"], self.fitter),
             "phrases": lambda run: self.phrases.run(
@@ -61,11 +91,14 @@ class PaperRecipe(Recipe):
     def configured(self, settings: Settings) -> Self:
         if settings.discover == "auto":
             raise ProbnerError("the paper recipe needs a number of types: use --discover K")
+        parts = self.type_parts(settings)
+        if parts.get("model") is DAGMM:
+            parts["model"] = AnchoredDAGMM
         return replace(
             self,
             fitter=self.fitter_for(settings),
             spans=replace(self.spans, model=settings.span_model or self.spans.model),
-            types=replace(self.types, **self.type_parts(settings)),
+            types=replace(self.types, **parts),
             tagger=self.tagger.configured(settings),
         )
 
@@ -80,21 +113,3 @@ class PaperRecipe(Recipe):
         )
         texts = [(labelling.sentences, labelling.spans)]
         return self.tagger.run(tagger, texts, [] if vectors is None else [vectors])
-
-
-def _static_text(task: Task) -> StaticText:
-    """The text with the user's static vectors, or else with each word's mean contextual one."""
-    if len(task.excerpt) < MIN_WORDS:
-        raise ProbnerError(
-            f"the corpus is too small: it has {len(task.excerpt)} words, and the paper recipe "
-            f"needs at least {MIN_WORDS}. Add text, or use the default recipe"
-        )
-    provider = task.embeddings
-    sentences = provider.restored
-    if provider.is_static:
-        table = torch.from_numpy(provider.word_vectors.lookup(sentences.vocabulary[0]))
-        return StaticText(sentences, table, table, None)
-    vectors = provider.encoder.encode(sentences, cache=True)
-    for_spans = distil_vectors(sentences, vectors[:, -1]).vectors
-    for_types = distil_vectors(sentences, vectors.flatten(1), TYPE_DIMENSIONS).vectors
-    return StaticText(sentences, torch.from_numpy(for_spans), torch.from_numpy(for_types), vectors)

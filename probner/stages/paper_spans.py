@@ -1,8 +1,9 @@
 """Finding names from static word vectors alone, as Luo, Zhao and Zhan (2020) do."""
 
 from collections import Counter
-from dataclasses import dataclass, field, is_dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,9 +11,9 @@ from sklearn.cluster import KMeans
 from torch import Tensor
 
 from probner.corpus import Sentences, Spans
+from probner.corpus.casing import opening_words
 from probner.corpus.ragged import Flags, owners
 from probner.embeddings.reduction import principal_components, whitened
-from probner.inference import EM, Result
 from probner.models.data import Sequences
 from probner.models.ghmm import GaussianHMM
 from probner.models.starts import kmeans_memberships
@@ -21,14 +22,15 @@ from probner.stages.spans import FoundSpans
 
 
 class StaticText(NamedTuple):
-    """Sentences with their case restored, and two tables [V, D] of their distinct words' vectors.
+    """Sentences with their case restored, and a table [V, D] of their distinct words' vectors.
 
-    `vectors` [N, layers, H] is the encoder's output, if the tables were made from it.
+    `for_spans` holds the columns of it that spans are found from.
+    `vectors` [N, layers, H] is the encoder's output, if the table was made from it.
     """
 
     sentences: Sentences
+    table: Tensor
     for_spans: Tensor
-    for_types: Tensor
     vectors: Tensor | None
 
 
@@ -37,6 +39,22 @@ class Dictionary(NamedTuple):
 
     listed: Flags
     spans: Spans
+
+
+def lowered_openings(sentences: Sentences) -> Sentences:
+    """The sentences, with each opening word in lower case if it is mostly written so elsewhere.
+
+    A static table cannot tell the "La" that opens a sentence from that of "La Paz". Uses before the
+    same next word decide first, so that "New York" keeps its capital.
+    """
+    words, opening = sentences.words, opening_words(sentences)
+    alone, pairs = (Counter(compress(each, ~opening)) for each in (words, pairwise(words)))
+    lowered = words.copy()
+    for at in np.flatnonzero(opening[:-1]).tolist():
+        word, lower, after = words[at], words[at].lower(), words[at + 1]
+        if (pairs[lower, after], alone[lower]) > (pairs[word, after], alone[word]):
+            lowered[at] = lower
+    return replace(sentences, words=lowered)
 
 
 def coarse_dictionary(text: StaticText, seed: int) -> Dictionary:
@@ -62,65 +80,50 @@ def coarse_dictionary(text: StaticText, seed: int) -> Dictionary:
 
 @dataclass(frozen=True)
 class DictionarySpanStage:
-    """Trains the paper's GHMM in short bouts, for as long as its states stay names.
-
-    Likelihood alone would go on to spend the three states on syntax.
+    """Fits the paper's GHMM, anchored to the dictionary, and decodes it.
 
     Attributes:
-        model: untempered, one step is enough to make B and I two kinds of name.
-        least_agreement: training stops before the spans agree less than this, as F1, with the
-            dictionary's runs of words.
+        model: without its anchor, likelihood would spend the three states on syntax.
+        cluster_embedding: the probabilities of O, B and I for a word that is not in the dictionary,
+            and for one that is. They are the GHMM's evidence, and the centre of its anchor.
     """
 
     model: GaussianHMM = field(
-        default_factory=lambda: GaussianHMM("full", 10.0, train_clusters=True)
+        default_factory=lambda: GaussianHMM("tied", gaussian_of_state=(0, 1, 1), anchor=1.0)
     )
-    most_bouts: int = 20
-    least_agreement: float = 0.97
+    cluster_embedding: tuple[tuple[float, ...], ...] = ((0.98, 0.01, 0.01), (0.1, 0.45, 0.45))
 
     def run(self, text: StaticText, dictionary: Dictionary, fitter: Fitter) -> FoundSpans:
-        sentences = text.sentences
+        bounds, rows = text.sentences.bounds, text.sentences.vocabulary[1]
         table = whitened(principal_components(text.for_spans, text.for_spans.shape[1]))
-        clusters = fitter.tensor(dictionary.listed)
-        data = Sequences(fitter.tensor(table), sentences.bounds, clusters, sentences.vocabulary[1])
-        method: Any = fitter.method or EM()
-        if is_dataclass(method) and hasattr(method, "steps"):
-            method = replace(method, steps=1 if isinstance(method, EM) else 10, tolerance=0)  # type: ignore[type-var]
-        model, spans, history = self.model.initialised(data, fitter.seed), dictionary.spans, []
-        for bout in range(self.most_bouts):
-            result = method.fit(model, data, fitter.seed + bout)
-            found = Spans.from_tags(fitter.decode(result.model, data), sentences.bounds)
-            if bout and _agreement(found, dictionary.spans) < self.least_agreement:
-                break
-            model, spans = result.model, found
-            history += result.history[bool(bout) :]
-        return FoundSpans(spans, Result(model, history, False), data)
-
-
-def _agreement(first: Spans, second: Spans) -> float:
-    shared = np.intersect1d(first.starts << 32 | first.ends, second.starts << 32 | second.ends)
-    return 2 * len(shared) / max(1, len(first) + len(second))
+        evidence = np.array(self.cluster_embedding)[dictionary.listed.astype(int)]
+        data = Sequences(fitter.tensor(table), bounds, rows=rows, evidence=fitter.tensor(evidence))
+        result = fitter.fit(self.model, data)
+        return FoundSpans(Spans.from_tags(fitter.decode(result.model, data), bounds), result, data)
 
 
 @dataclass(frozen=True)
 class PhraseStage:
-    """Drops doubtful one-word spans, and joins spans whose facing words form a phrase (eq. 4).
+    """Drops doubtful one-word spans, and joins spans across connectors such as "of".
 
     Attributes:
         threshold: of eq. 4; word2vec's default.
         discount: taken from each count, so that rare words do not pass by chance.
         longest_gap: the most words between two spans that are joined.
+        connector_share: a gap is a connector if more than this share of its uses follow a common
+            word with a capital, such as "Bank". That holds for "of", and not for "and".
     """
 
     threshold: float = 100
     discount: float = 2
     longest_gap: int = 2
+    connector_share: float = 0.5
 
     def run(self, sentences: Sentences, spans: Spans, in_dictionary: Flags) -> Spans:
         return self.merge_phrases(sentences, filter_single_words(sentences, spans, in_dictionary))
 
     def merge_phrases(self, sentences: Sentences, spans: Spans) -> Spans:
-        """Eq. 4: join two spans whose facing words form a phrase."""
+        """Join across a connector that follows a common word, or that is in a phrase by eq. 4."""
         words, sentence = sentences.words, owners(sentences.bounds)[spans.starts]
         lasts, firsts = spans.ends[:-1] - 1, spans.starts[1:]
         near = np.flatnonzero(
@@ -128,12 +131,22 @@ class PhraseStage:
         )
         phrases = {row: tuple(words[lasts[row] : firsts[row] + 1]) for row in near.tolist()}
         counts, together = Counter(words), Counter(phrases.values())
+        common = {word for word in counts if not word.islower() and word.lower() in counts}
+        gaps = Counter(phrase[1:-1] for phrase in phrases.values())
+        after_common = Counter(phrase[1:-1] for phrase in phrases.values() if phrase[0] in common)
+
+        def is_connector(gap: tuple[str, ...]) -> bool:
+            share = after_common[gap] / (gaps[gap] + self.discount)
+            return all(map(str.isalpha, gap)) and share > self.connector_share
+
+        def is_phrase(phrase: tuple[str, ...]) -> bool:
+            expected = counts[phrase[0]] * counts[phrase[-1]] / len(words)
+            return together[phrase] - self.discount > self.threshold * expected
+
         joined = [
             row
             for row, phrase in phrases.items()
-            if all(map(str.isalpha, phrase[1:-1]))
-            and (together[phrase] - self.discount) * len(words)
-            > self.threshold * counts[phrase[0]] * counts[phrase[-1]]
+            if is_connector(phrase[1:-1]) and (phrase[0] in common or is_phrase(phrase))
         ]
         return spans.joined(np.array(joined, np.int64))
 
