@@ -1,8 +1,9 @@
 """Both papers, beside their published figures: the tables of docs/papers.md."""
 
 import time
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,20 @@ from common import (
     row,
     run_sections,
     spread,
+    unlabelled,
 )
-from probner.pipeline.taggers import FAST_TRAINING, Regimen
 
 from probner import Document, Recognizer
 from probner.corpus import Sentences, Spans
 from probner.corpus.alignment import to_labelled
-from probner.inference import SVI
-from probner.models import DAGMM, IdentiFinder, Points
+from probner.corpus.ragged import numbered, owners
+from probner.evaluation import Evaluation, evaluate
+from probner.models import DAGMM, IdentiFinder
 from probner.pipeline.prediction import tag_sentences
-from probner.refine import PolicySelector
-from probner.refine.selector import Evidence
+from probner.pipeline.run import Run
+from probner.refine.selector import Evidence, PolicySelector, Selector
+from probner.stages.paper_types import AnchoredDAGMM
+from probner.stages.types import labelled_by
 
 PUBLISHED = {
     "clustering, spans": (47, 39),
@@ -39,88 +43,128 @@ PUBLISHED = {
     "ORG": (60, ""),
     "PER": (83, ""),
 }
+# The name list is compiled from this share of the mentions, and selectors keep this many sentences.
+COMPILED_FROM, KEPT = 0.3, 0.7
 
 
+@dataclass
 class RandomSelector:
+    keep: float = PolicySelector.keep
+
     def select(self, evidence: Evidence, rng: np.random.Generator) -> np.ndarray:
-        return rng.random(len(evidence.lengths)) < PolicySelector.keep
+        return rng.random(len(evidence.lengths)) < self.keep
 
 
-class ThresholdSelector:
+@dataclass
+class Recorded:
+    """A selector that reports each round's choice."""
+
+    selector: Selector
+    report: Callable[[np.ndarray], None]
+
     def select(self, evidence: Evidence, rng: np.random.Generator) -> np.ndarray:
-        confidence = evidence.log_likelihoods / evidence.lengths
-        return confidence >= np.quantile(confidence, 1 - PolicySelector.keep)
+        chosen = self.selector.select(evidence, rng)
+        self.report(chosen)
+        return chosen
 
 
-def _recipe_scores(
-    corpus: Corpus, seed: int, selectors: dict, **settings: object
-) -> dict[str, float]:
+@cache
+def _run(folder: Path, seed: int, embeddings: Path | None = None) -> Run:
+    texts = unlabelled(Corpus(folder).split("train"))
+    return Recognizer(recipe="paper", seed=seed, embeddings=embeddings).stages(texts)
+
+
+def _with_selector(run: Run, selector: Selector | None) -> Run:
+    return run.with_stages(tagger=replace(run.recipe.tagger, selector=selector))
+
+
+def _tagger_scores(run: Run, gold: list[Document]) -> Evaluation:
+    """Score the run's tagger on other documents."""
+    excerpt = Recognizer(recipe="paper").stages(unlabelled(gold)).task.excerpt
+    tagger = run["tagger"].tagger
+    found = excerpt.documents(tag_sentences(tagger, excerpt.sentences), tagger.labels)
+    return evaluate(excerpt.cut_alike(gold), found, match=True)
+
+
+def _recipe_scores(run: Run, corpus: Corpus, selectors: dict) -> dict[str, float]:
     """The stages before the tagger label only the text that they are fitted on, which is train."""
-    recognizer = corpus.fit(recipe="paper", seed=seed, **settings)
-    stages, tagger, train = (
-        recognizer.model_.stages,
-        recognizer.model_.tagger,
-        corpus.split("train"),
-    )
-
-    def on_train(spans: Spans):
-        return corpus.score_spans(train, spans, tagger.labels, match=True)
-
-    start = replace(stages["names"], labels=stages["types"].data.hints.argmax(1).numpy())
+    train, test, typing = corpus.split("train"), corpus.split("test"), run["types"]
+    start = labelled_by(typing.spans, typing.data.hints, typing.components)
+    started = run.with_result("types", typing._replace(spans=start))
     scores = {
-        "clustering, spans": on_train(stages["dictionary"]).spans.f1,
-        "GHMM, spans": on_train(stages["spans"].spans).spans.f1,
-        "filter and merge, spans": on_train(stages["names"]).spans.f1,
-        "the DAGMM's start": on_train(start).overall.f1,
-        "basic": on_train(stages["labelled"]).overall.f1,
+        "clustering, spans": run.evaluate(train, "dictionary").spans.f1,
+        "GHMM, spans": run.evaluate(train, "spans").spans.f1,
+        "filter and merge, spans": run.evaluate(train, "phrases").spans.f1,
+        "the DAGMM's start": started.evaluate(train).overall.f1,
+        "basic": run.evaluate(train).overall.f1,
     }
-    result = corpus.test(recognizer)
-    features = replace(tagger.inputs, casing=None).features(stages["sentences"])
     for name, selector in selectors.items():
-        regimen = Regimen(FAST_TRAINING, selector, seed, None)
-        other, _ = regimen.run(tagger.labels, tagger.inputs, features, stages["labelled"])
-        recognizer.model_ = replace(recognizer.model_, tagger=other)
-        scores[name] = corpus.test(recognizer).overall.f1
+        scores[name] = _tagger_scores(_with_selector(run, selector), test).overall.f1
+    result = _tagger_scores(run, test)
     by_type = {label: score.f1 for label, score in result.by_type.items()}
     return scores | {"with the selector": result.overall.f1} | by_type
 
 
-def _recipe_table(corpus: Corpus, published: int, selectors: dict, **settings: object) -> None:
-    scores = defaultdict(list)
-    for seed in SEEDS:
-        for stage, score in _recipe_scores(corpus, seed, selectors, **settings).items():
-            scores[stage].append(score)
+def _recipe_table(folder: Path, published: int, selectors: dict, *embeddings: Path) -> None:
+    scores = [
+        _recipe_scores(_run(folder, s, *embeddings), Corpus(folder), selectors) for s in SEEDS
+    ]
     header("Stage", "Published", "F1")
-    for stage, values in scores.items():
-        row(stage, str(PUBLISHED.get(stage, ("", ""))[published]), spread(values))
+    for stage in scores[0]:
+        figure = PUBLISHED.get(stage, ("", ""))[published]
+        row(stage, str(figure), spread(each[stage] for each in scores))
 
 
 def english(data: Path) -> None:
-    others = {"random selection": RandomSelector(), "a confidence threshold": ThresholdSelector()}
-    _recipe_table(Corpus(data / ENGLISH), 0, {"with the tagger": None} | others)
+    _recipe_table(
+        data / ENGLISH, 0, {"with the tagger": None, "random selection": RandomSelector()}
+    )
 
 
 def spanish(data: Path) -> None:
-    _recipe_table(Corpus(data / SPANISH), 1, {"with the tagger": None})
+    _recipe_table(data / SPANISH, 1, {"with the tagger": None})
 
 
 def glove(data: Path) -> None:
-    _recipe_table(Corpus(data / ENGLISH), 0, {}, embeddings=min((data / "vectors").glob("glove*")))
+    _recipe_table(data / ENGLISH, 0, {}, min((data / "vectors").glob("glove*")))
+
+
+def _from_name_list(run: Run, seed: int) -> tuple[Run, np.ndarray]:
+    """The run with only the names of some mentions listed, and which sentences [S] lose a name."""
+    labelling = run["resolution"]
+    sentences, spans = labelling.sentences, labelling.spans
+    rows = numbered(map(str.lower, spans.texts(sentences.words)))[1]
+    listed = np.isin(rows, rows[np.random.default_rng(seed).random(len(rows)) < COMPILED_FROM])
+    noisy = np.isin(np.arange(len(sentences)), owners(sentences.bounds)[spans.starts[~listed]])
+    return run.with_result("resolution", replace(labelling, spans=spans[listed])), noisy
+
+
+def name_list(data: Path) -> None:
+    """The selector on labels from an incomplete list of the names that the recipe found."""
+    test = Corpus(data / ENGLISH).split("test")
+    selectors = {"none": None, "random": RandomSelector(KEPT), "policy": PolicySelector(KEPT)}
+    header("Selector", "Rejected sentences that lack a name, %", "Precision", "Recall", "F1")
+    for name, selector in selectors.items():
+        rows = []
+        for seed in SEEDS:
+            run, noisy = _from_name_list(_run(data / ENGLISH, seed), seed)
+            rounds: list[np.ndarray] = []
+            recorded = selector and Recorded(selector, lambda kept, to=rounds: to.append(kept))
+            score = _tagger_scores(_with_selector(run, recorded), test).overall
+            rows.append([100 * noisy[~rounds[0]].mean() if rounds else None, *score[:3]])
+        row(name, *("" if None in each else spread(each) for each in zip(*rows, strict=True)))
 
 
 def stability(data: Path) -> None:
-    """The DAGMM on the recipe's mentions, from k-means alone. A failed Cholesky would raise."""
-    corpus = Corpus(data / ENGLISH)
-    vectors = (
-        corpus.fit(corpus.split("dev"), recipe="paper", selector="none")
-        .model_.stages["types"]
-        .data.vectors
-    )
-    points, smallest = Points(vectors), []
-    for seed in range(20):
-        model = SVI(steps=100, learning_rate=0.001).fit(DAGMM(4), points, seed).model
-        smallest.append(100 * np.bincount(model.decode(points), minlength=4).min() / len(points))
-    print(f"The smallest component's share of the mentions, over 20 seeds: {spread(smallest)}%")
+    """Whether the DAGMM's result depends on how long it is fitted, with its anchor and without."""
+    run, train = _run(data / ENGLISH, 0), Corpus(data / ENGLISH).split("train")
+    stage = run.recipe.types
+    header("DAGMM", "Steps", "Converged", "F1 on train")
+    for model, times in (AnchoredDAGMM, 1), (AnchoredDAGMM, 3), (DAGMM, 1):
+        method = replace(stage.method, steps=times * stage.method.steps)
+        other = run.with_stages(types=replace(stage, model=model, method=method))
+        converged = other["types"].result.converged
+        row(model.__name__, method.steps, converged, other.evaluate(train).overall.f1)
 
 
 def _speech_form(sentences: Sentences, spans: Spans) -> tuple[Sentences, Spans]:
@@ -188,4 +232,4 @@ def supervised(data: Path) -> None:
 
 if __name__ == "__main__":
     cache_every_encoding()
-    run_sections(__doc__, [identifinder, english, spanish, supervised, glove, stability])
+    run_sections(__doc__, [identifinder, english, name_list, stability, spanish, glove, supervised])
