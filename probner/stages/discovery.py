@@ -15,7 +15,7 @@ from probner.embeddings.reduction import range_means, whitened
 from probner.evidence import Categories, Category, Mentions, ReferenceEvidence
 from probner.evidence.denoising import denoise_prior
 from probner.evidence.mentions import normalised, pooled
-from probner.evidence.templates import mention_prompts, sample_of, varied_sample
+from probner.evidence.templates import ALONE, mention_prompts, sample_of, varied_sample
 from probner.evidence.type_words import whole_pieces
 from probner.inference import EM
 from probner.language import EntityType, Language
@@ -39,19 +39,21 @@ class DiscoveryStage:
 
     Attributes:
         max_prompts: how many names are asked about.
+        naming_prompts: how many of them are asked about again, alone, to name the types.
         repeats: of one spelling among those, so that none makes a type of its own.
         predicted_words: how many of the likeliest fillers describe a name.
         background_even: the probability of dates and titles at which a name is as likely out as in.
         doubt: how far hints are drawn toward their mean, so that the type model can differ.
         own_share: of a mention's hints; the rest comes from all mentions spelled alike.
         most_types: the truncation of the Dirichlet process that chooses the number of types.
-        smallest_type: the least share of the mentions for which it counts a type.
+        smallest_type: the least share of the mentions that a type may then have.
         reference_weight: of the reference model's types, against the meaning of the predicted
             words, when small clusters merge. With 0 it has no say in the clusters.
         reference: weighs each mention's hints by how the new types go with the reference model's.
     """
 
     max_prompts: int = 4000
+    naming_prompts: int = 1000
     repeats: int = 6
     predicted_words: int = 1500
     background_even: float = 0.15
@@ -71,13 +73,14 @@ class DiscoveryStage:
             mention_prompts(text.sentences, mentions.spans[asked], text.language)
         )
         out = self._is_background(mentions, asked, states)
-        memberships = self._clusters(mentions, asked[~out], states[~out], count, seed)
-        names = readable_names(text.prompter, text.language, states[~out], memberships)
+        kept, states = asked[~out], states[torch.from_numpy(~out)]
+        memberships = self._clusters(mentions, kept, states, count, seed)
+        names = self._names(mentions[kept], states, memberships)
         members = [*map(Category, names, range(len(names))), Category("dates and titles")]
         categories = Categories(list(map(EntityType, names)), members)
 
         hints = torch.zeros(len(mentions), len(categories))
-        hints[asked[~out], :-1], hints[asked[out], -1] = memberships, 1
+        hints[kept, :-1], hints[asked[out], -1] = memberships, 1
         mean = hints[asked].mean(0)
         hints[asked] = hints[asked].lerp(mean, self.doubt)
         hints = pooled(hints, mentions.spellings, self.own_share, hints.any(1))
@@ -109,8 +112,9 @@ class DiscoveryStage:
         weights = prompter.probabilities(states, likeliest).sqrt()
         views = weights, mentions.own[rows, :VIEW_SIZE], mentions.context[rows]
         predicted, own, context = map(as_view, views)
+        least = 0.0
         if not isinstance(count, int):
-            count = self._how_many(predicted, own, seed)
+            count, least = self._how_many(predicted, own, seed), self.smallest_type
         pairs = [(own, context), (predicted, context), (predicted, own)]
         groups = consensus(pairs, count, seed, finely=True)
         # Small clusters are pure. The meaning of their words shows that teams are like companies.
@@ -120,7 +124,22 @@ class DiscoveryStage:
             families = normalised(_reference_tags(mentions[rows]))
             groups = subdivided(groups, families.argmax(1))
             meanings = torch.cat([meanings, self.reference_weight * families], 1)
-        return merged(groups, meanings, count)
+        return merged(groups, meanings, count, least)
+
+    def _names(self, mentions: Mentions, states: Tensor, memberships: Tensor) -> list[str]:
+        """A name for each cluster [M, K] of the mentions, whose blanks have `states` [M, H].
+
+        In context, "Italian and other ___" draws only adjectives, so some are also asked alone.
+        """
+        text, rows = mentions.text, sample_of(len(mentions), self.naming_prompts, seed=0)
+        prompter, spans = text.prompter, mentions.spans[rows]
+        alone = prompter.states(
+            mention_prompts(text.sentences, spans, text.language, phrasing=ALONE)
+        )
+        firsts = typical_words(prompter, states, memberships, 10)
+        seconds = typical_words(prompter, alone, memberships[rows], 200)
+        candidates = [first + second for first, second in zip(firsts, seconds, strict=True)]
+        return readable_names(candidates, text.language, whole_words(prompter.tokenizer))
 
     def _how_many(self, predicted: Tensor, own: Tensor, seed: int) -> int:
         """The number of sizeable components that a Dirichlet process mixture keeps."""
@@ -141,22 +160,23 @@ def _may_be_noun(word: str | None) -> bool:
     return len(word or "") > 3
 
 
-def readable_names(
-    prompter: Prompter, language: Language, states: Tensor, memberships: Tensor
-) -> list[str]:
-    """For each cluster [M, K] of blanks [M, H], a plural noun predicted for it above the others.
-
-    A cluster for which the model predicts no such noun gets a number.
-    """
+def typical_words(
+    prompter: Prompter, states: Tensor, memberships: Tensor, count: int
+) -> list[list[str]]:
+    """For each cluster [M, K] of blanks [M, H], the `count` words most typical of it."""
     parts = zip(memberships.T.split(CHUNK_PROMPTS, 1), prompter.distributions(states), strict=True)
     mass = sum((weights @ predictions for weights, predictions in parts), torch.zeros(1))
-    vocabulary = whole_words(prompter.tokenizer)
+    best = (mass.square() / (mass.sum(0) + 1e-9)).topk(min(count, mass.shape[1])).indices
+    return [list(filter(None, map(prompter.word_of, pieces))) for pieces in best.tolist()]
+
+
+def readable_names(
+    candidates: list[list[str]], language: Language, vocabulary: list[str]
+) -> list[str]:
+    """From each list, the first plural noun that no earlier list took, or else a number."""
     names: list[str] = []
-    for scores in mass.square() / (mass.sum(0) + 1e-9):
-        words = map(prompter.word_of, scores.topk(min(100, len(scores))).indices.tolist())
-        nouns = (
-            word.lower() for word in words if word and names_a_kind(word, language, vocabulary)
-        )
+    for words in candidates:
+        nouns = (word.lower() for word in words if names_a_kind(word, language, vocabulary))
         names.append(next((noun for noun in nouns if noun not in names), f"type {len(names) + 1}"))
     return names
 

@@ -54,13 +54,18 @@ def subdivided(memberships: Tensor, groups: Tensor) -> Tensor:
     return parts[:, parts.any(0)]
 
 
-def merged(memberships: Tensor, vectors: Tensor, count: int) -> Tensor:
-    """[M, K] -> [M, count], the largest first, by Ward's method on vectors [M, D]."""
-    groups = memberships.T.clone()
-    while len(groups) > count:
+def merged(memberships: Tensor, vectors: Tensor, count: int, least: float = 0.0) -> Tensor:
+    """[M, K] -> [M, count], the largest first, by Ward's method on vectors [M, D].
+
+    Any group with less than the `least` share of the points then joins another, while two remain.
+    """
+    groups, smallest = memberships.T.clone(), least * len(memberships)
+    while len(groups) > count or (len(groups) > 2 and groups.sum(1).min() < smallest):
         sizes = groups.sum(1, keepdim=True).clamp_min(1e-9)
         means = groups @ vectors / sizes
         costs = torch.cdist(means, means).square() * sizes * sizes.T / (sizes + sizes.T)
+        if len(groups) <= count:
+            costs[sizes[:, 0] >= smallest] = torch.inf
         first, second = sorted(divmod(int(costs.fill_diagonal_(torch.inf).argmin()), len(groups)))
         groups[first] += groups[second]
         groups = torch.cat([groups[:second], groups[second + 1 :]])
