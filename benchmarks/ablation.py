@@ -22,7 +22,7 @@ from probner.corpus import Spans
 from probner.evidence import PromptEvidence, ReferenceEvidence
 from probner.evidence.connectors import Connectors
 from probner.inference import EM, SVI, Enumeration
-from probner.models import DAGMM, DocumentPrior, GaussianHMM, SpellingPrior, TypeWordPrior
+from probner.models import AnchoredDAGMM, DocumentPrior, GaussianHMM, SpellingPrior, TypeWordPrior
 from probner.models.priors import PRIORS
 from probner.pipeline.default_recipe import DEFAULT_EVIDENCE
 from probner.pipeline.run import Run
@@ -63,7 +63,7 @@ VARIANTS = {
     "without abbreviations": {"resolution": ResolutionStage(abbreviations=False)},
     "without narrowing terms": {"resolution": ResolutionStage(narrow_terms=False)},
     "without rare terms": {"resolution": ResolutionStage(rare_terms=False)},
-    "the DAGMM": {"types": TypeStage(DAGMM)},
+    "the DAGMM": {"types": TypeStage(AnchoredDAGMM)},
     **{
         f"prior `{name}`": {"types": TypeStage(prior=PRIORS[name], neighbours=0)}
         for name in ("dirichlet", "document", "spelling")

@@ -25,11 +25,10 @@ from probner.corpus import Sentences, Spans
 from probner.corpus.alignment import to_labelled
 from probner.corpus.ragged import numbered, owners
 from probner.evaluation import Evaluation, evaluate
-from probner.models import DAGMM, IdentiFinder
+from probner.models import DAGMM, AnchoredDAGMM, IdentiFinder
 from probner.pipeline.prediction import tag_sentences
 from probner.pipeline.run import Run
 from probner.refine.selector import Evidence, PolicySelector, Selector
-from probner.stages.paper_types import AnchoredDAGMM
 from probner.stages.types import labelled_by
 
 PUBLISHED = {

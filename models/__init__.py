@@ -6,7 +6,7 @@ __getattr__ = lazy_exports(
     __name__,
     {
         "base": ["Model"],
-        "dagmm": ["DAGMM"],
+        "dagmm": ["DAGMM", "AnchoredDAGMM"],
         "data": ["Points", "Sequences"],
         "directions": ["VonMisesFisher"],
         "emissions": ["Emission"],

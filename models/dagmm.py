@@ -127,6 +127,28 @@ class DAGMM(WeightedModel):
         return values | self.initial_prior_values(data, memberships)
 
 
+class AnchoredDAGMM(DAGMM):
+    """A DAGMM whose memberships stay near the points' hints, however long it is fitted.
+
+    Eq. 12 alone is best where the components are compact, whatever they hold.
+
+    Args:
+        anchor: the weight of a fourth term in eq. 12: the cross-entropy with the hints.
+    """
+
+    def __init__(
+        self, components: int, prior: MixturePrior | None = None, anchor: float = 1.0
+    ) -> None:
+        super().__init__(components, prior)
+        self.anchor = anchor
+
+    def observe(self, values: Values, data: Points) -> None:
+        super().observe(values, data)
+        if data.hint_shares is not None:
+            log_memberships = self.component_scores(values, data).log_softmax(1)
+            pyro.factor("anchor", self.anchor * (data.hint_shares * log_memberships).sum())
+
+
 def mixture_parameters(codes: Tensor, memberships: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Eq. 9, in float64: weights [K], means [K, d] and covariances [K, d, d]."""
     codes, memberships = codes.double(), memberships.double() + 1e-9

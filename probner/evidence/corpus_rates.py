@@ -22,18 +22,20 @@ class CapitalRates(EvidenceSource):
     Attributes:
         capital_weight: of that log-ratio, where every capital is a name's. It falls with the
             square of the share that are.
-        lower_case_weight: of the same log-ratio for a word without a capital.
+        lower_case_weight: of the same log-ratio for a word without a capital. It falls with the
+            fourth power of that share, down to 1.
     """
 
     capital_weight: float = 3.0
-    lower_case_weight: float = 1.0
+    lower_case_weight: float = 5.0
 
     def score_words(self, text: EncodedText) -> Tensor:
         if text.reference is None:
             return Capitals().score_words(text)
         telling, case, names, others = _case_counts(text)
         ratios = np.log(names / names.sum()) - np.log(others / others.sum())
-        ratios *= self.lower_case_weight, self.capital_weight * capital_reliability(text) ** 2
+        share = capital_reliability(text)
+        ratios *= max(1, self.lower_case_weight * share**4), self.capital_weight * share**2
         return _for_names(ratios[case] * telling)
 
 

@@ -30,6 +30,7 @@ class EncodedText:
         casing: restores their case for the encoder, unless it can be trusted.
         no_names: [N] whether each word is in a passage that is marked as having no names.
         reference: the reference model for this language and encoder, if there is one.
+        filling: how many words of reference text follow a short corpus.
     """
 
     written: Sentences
@@ -38,6 +39,11 @@ class EncodedText:
     encoder: Encoder
     no_names: Flags
     reference: NeuralTagger | None = None
+    filling: int = 0
+
+    @property
+    def corpus_words(self) -> int:
+        return len(self) - self.filling
 
     def __len__(self) -> int:
         return len(self.written.words)

@@ -75,6 +75,7 @@ class TextStage:
             provider.encoder,
             no_names,
             reference_tagger(task.language, provider.encoder),
+            len(filling.no_names),
         )
 
 

@@ -8,7 +8,6 @@ import torch
 
 from probner.embeddings.static import distil_vectors
 from probner.errors import ProbnerError
-from probner.models.dagmm import DAGMM
 from probner.pipeline.run import Recipe, Run, Task
 from probner.pipeline.settings import Settings
 from probner.pipeline.trainer import TaggerTrainer, Trained
@@ -22,7 +21,7 @@ from probner.stages.paper_spans import (
     coarse_dictionary,
     lowered_openings,
 )
-from probner.stages.paper_types import AnchoredDAGMM, ClusterStage
+from probner.stages.paper_types import ClusterStage
 from probner.stages.resolution import Labelling
 
 
@@ -91,14 +90,11 @@ class PaperRecipe(Recipe):
     def configured(self, settings: Settings) -> Self:
         if settings.discover == "auto":
             raise ProbnerError("the paper recipe needs a number of types: use --discover K")
-        parts = self.type_parts(settings)
-        if parts.get("model") is DAGMM:
-            parts["model"] = AnchoredDAGMM
         return replace(
             self,
             fitter=self.fitter_for(settings),
             spans=replace(self.spans, model=settings.span_model or self.spans.model),
-            types=replace(self.types, **parts),
+            types=replace(self.types, **self.type_parts(settings)),
             tagger=self.tagger.configured(settings),
         )
 

@@ -40,6 +40,7 @@ class DiscoveryStage:
     Attributes:
         max_prompts: how many names are asked about.
         naming_prompts: how many of them are asked about again, alone, to name the types.
+        min_names: only a corpus with fewer has names of the reference text clustered too.
         repeats: of one spelling among those, so that none makes a type of its own.
         predicted_words: how many of the likeliest fillers describe a name.
         background_even: the probability of dates and titles at which a name is as likely out as in.
@@ -54,6 +55,7 @@ class DiscoveryStage:
 
     max_prompts: int = 4000
     naming_prompts: int = 1000
+    min_names: int = 200
     repeats: int = 6
     predicted_words: int = 1500
     background_even: float = 0.15
@@ -67,7 +69,9 @@ class DiscoveryStage:
     def run(self, mentions: Mentions, count: int | Literal["auto"], seed: int) -> TypeEvidence:
         """Hints for `count` new types, each with a readable name, and last for what is left out."""
         text = mentions.text
-        asked = sample_of(len(mentions), self.max_prompts, seed=0)  # fixed, so that it is cached
+        own = max(self.min_names, int((mentions.spans.starts < text.corpus_words).sum()))
+        # The sample is fixed, so that it is cached.
+        asked = sample_of(min(own, len(mentions)), self.max_prompts, seed=0)
         asked = asked[varied_sample(mentions.spellings[asked], self.repeats, self.max_prompts, 0)]
         states = text.prompter.states(
             mention_prompts(text.sentences, mentions.spans[asked], text.language)

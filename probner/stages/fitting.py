@@ -13,8 +13,7 @@ from probner.models.base import Model
 from probner.models.dagmm import DAGMM
 from probner.progress import log
 
-# The DAGMM's networks are only adjusted from their start. This is not meant to converge.
-GENTLE_SVI = SVI(steps=200, learning_rate=0.0002)
+DAGMM_SVI = SVI(steps=1000, learning_rate=0.01, tolerance=0.01)
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Fitter:
         method = self.method
         if method is None:
             method = (
-                GENTLE_SVI if isinstance(model, DAGMM) else EM() if has_updates(model) else SVI()
+                DAGMM_SVI if isinstance(model, DAGMM) else EM() if has_updates(model) else SVI()
             )
         return method.fit(model, data, self.seed)
 

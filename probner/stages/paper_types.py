@@ -1,8 +1,7 @@
 """Clustering names by static word vectors alone, as Luo, Zhao and Zhan (2020) do."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-import pyro
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -14,9 +13,8 @@ from probner.errors import ProbnerError
 from probner.evidence import Category
 from probner.evidence.mentions import pooled
 from probner.evidence.templates import varied_sample
-from probner.inference import EM, SVI, Inference
-from probner.models.base import Values
-from probner.models.dagmm import DAGMM
+from probner.inference import EM
+from probner.models.dagmm import AnchoredDAGMM
 from probner.models.data import Points
 from probner.models.emissions import Emission
 from probner.models.mixture import GaussianMixture
@@ -27,28 +25,6 @@ from probner.stages.fitting import Fitter
 from probner.stages.paper_spans import StaticText
 from probner.stages.types import TypeModel, Typing, labelled_by
 from probner.stages.views import as_view, consensus
-
-
-class AnchoredDAGMM(DAGMM):
-    """A DAGMM whose memberships stay near the points' hints, however long it is fitted.
-
-    Eq. 12 alone is best where the components are compact, whatever they hold.
-
-    Args:
-        anchor: the weight of a fourth term in eq. 12: the cross-entropy with the hints.
-    """
-
-    def __init__(
-        self, components: int, prior: MixturePrior | None = None, anchor: float = 1.0
-    ) -> None:
-        super().__init__(components, prior)
-        self.anchor = anchor
-
-    def observe(self, values: Values, data: Points) -> None:
-        super().observe(values, data)
-        if data.hint_shares is not None:
-            log_memberships = self.component_scores(values, data).log_softmax(1)
-            pyro.factor("anchor", self.anchor * (data.hint_shares * log_memberships).sum())
 
 
 @dataclass(frozen=True)
@@ -100,7 +76,6 @@ class ClusterStage:
 
     Attributes:
         model: a function of the number of components and the prior.
-        method: fits a DAGMM, unless the fitter has a method that can.
         trust: the warm start's share in the model's hints; the rest is spread evenly.
         dimensions: the principal components that the model reads.
         min_spellings: with fewer different names, there is nothing to cluster.
@@ -109,9 +84,6 @@ class ClusterStage:
     model: TypeModel = AnchoredDAGMM
     prior: MixturePrior | None = None
     start: WarmStart = field(default_factory=WarmStart)
-    method: Inference = field(
-        default_factory=lambda: SVI(steps=1000, learning_rate=0.01, tolerance=0.01)
-    )
     trust: float = 0.9
     dimensions: int = 75
     min_spellings: int = 20
@@ -136,10 +108,7 @@ class ClusterStage:
             spellings=rows,
         )
         model = self.model(count, self.prior)
-        fitter = fitter.suited_to(model)
-        if fitter.method is None and isinstance(model, DAGMM):
-            fitter = replace(fitter, method=self.method)
-        result = fitter.fit(model, data)
+        result = fitter.suited_to(model).fit(model, data)
         posteriors = result.marginals(data).cpu()
         components = [Category(f"type {k + 1}", k) for k in range(count)]
         return Typing(

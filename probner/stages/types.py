@@ -14,7 +14,7 @@ from probner.evidence import Category, Mentions
 from probner.evidence.categories import REJECTED
 from probner.evidence.mentions import normalised
 from probner.inference import Result
-from probner.models.dagmm import DAGMM
+from probner.models.dagmm import AnchoredDAGMM
 from probner.models.data import Points
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import MixturePrior, TypeWordPrior
@@ -34,13 +34,13 @@ class TemperedMixture:
     """
 
     temperature: float = 2.5
-    anchor: float = 0.3
+    anchor: float = 0.1
 
     def __call__(self, components: int, prior: MixturePrior | None) -> GaussianMixture:
         return GaussianMixture(components, prior, "tied", self.temperature, anchor=self.anchor)
 
 
-TYPE_MODELS: dict[str, TypeModel] = {"mixture": TemperedMixture(), "dagmm": DAGMM}
+TYPE_MODELS: dict[str, TypeModel] = {"mixture": TemperedMixture(), "dagmm": AnchoredDAGMM}
 
 
 class Typing(NamedTuple):

@@ -15,7 +15,7 @@ from probner.embeddings.cache import cached
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.prompter import Prompter
 from probner.embeddings.reduction import cat_lazily
-from probner.embeddings.static import distil_vectors, names_vectors, read_vectors
+from probner.embeddings.static import distil_vectors, is_vector_file, read_vectors
 from probner.hardware import fast_dtype
 
 WORDS, VECTORS = ["the", "köln", "0"], np.array([[0.5, -1], [2, 0.25], [1, 1]], np.float32)
@@ -130,7 +130,7 @@ def test_senna_files(tmp_path, folders):
     words.write_text("\n".join(WORDS), encoding="utf-8")
     np.savetxt(vectors, VECTORS)
     for choice in tmp_path, vectors:
-        assert names_vectors(choice)
+        assert is_vector_file(choice)
         np.testing.assert_allclose(read_vectors(choice).lookup(WORDS), VECTORS)
 
 

@@ -7,10 +7,10 @@ import torch
 from probner import Recognizer, read_labelled
 from probner.corpus import Sentences, Spans
 from probner.inference import EM, SVI, ConvergenceWarning
-from probner.models import Points
+from probner.models import AnchoredDAGMM, Points
 from probner.stages.fitting import Fitter
 from probner.stages.paper_spans import PhraseStage, filter_single_words, lowered_openings
-from probner.stages.paper_types import AnchoredDAGMM, softened, span_vectors
+from probner.stages.paper_types import softened, span_vectors
 
 
 def spans(*rows):
