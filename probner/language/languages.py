@@ -13,6 +13,7 @@ from probner.errors import ProbnerError, located
 from probner.files import open_text
 
 BUILT_IN = Path(__file__).with_name("languages.toml")
+SHORT_TEXT = 100  # characters
 
 
 @dataclass(frozen=True)
@@ -116,11 +117,15 @@ def load_language(choice: "str | PathLike[str] | Language", any_code: bool = Fal
 
 
 def detect_language(texts: Iterable[str]) -> str:
-    """The code of the language of a sample of the texts."""
-    from py3langid import classify
+    """The code of the language of a sample of the texts.
+
+    A few words fit many languages, so the choice for them is among the built-in ones.
+    """
+    from py3langid import rank
 
     texts = list(texts)
     sample = " ".join(
         text[: max(300, 30_000 // len(texts))] for text in texts[:: len(texts) // 300 + 1]
     )
-    return str(classify(sample.lower().encode(errors="replace"))[0])
+    codes = (str(code) for code, _ in rank(sample.lower().encode(errors="replace")))
+    return next(code for code in codes if len(sample) > SHORT_TEXT or code in built_in_codes())

@@ -65,7 +65,7 @@ def fit_unlabelled(documents: Iterable[Document], settings: Settings) -> Fitted:
         spans = tag_sentences(tagger, excerpt.sentences)
 
     types = found_types(tagger.labels, excerpt.sentences, spans[spans.ends <= len(excerpt)])
-    for name in (each.name for each in types if not each.count):
+    for name in (each.name for each in types if not each.count and settings.types):
         log.warning("No mention of %r was found: try another noun for it, or give examples", name)
     if pattern_types:
         types = counted_types(types + pattern_types, excerpt.documents(spans, tagger.labels), code)

@@ -54,9 +54,9 @@ def test_types_as_users_type_them():
     genre, firms, people = resolve_types(
         " People; music_genre,organisations,\n", load_language("en")
     )
-    assert (genre.words, genre.general) == (("music genre",), False)
+    assert (genre.words, genre.family) == (("music genre",), None)
     assert "companies" in firms.words[0]
-    assert (people.label, people.general) == ("People", True)
+    assert (people.label, people.family) == ("People", "PER")
 
 
 @pytest.mark.parametrize(
@@ -72,3 +72,8 @@ def test_types_as_users_type_them():
 def test_bad_types_are_refused(choice, message):
     with pytest.raises(ProbnerError, match=message):
         resolve_types(choice, load_language("en"))
+
+
+def test_a_few_words_are_taken_for_a_built_in_language_and_a_paragraph_is_not():
+    assert load_language(detect_language(["Ann"]))
+    assert detect_language(["Det här är en ganska lång mening på svenska språket."] * 3) == "sv"

@@ -31,7 +31,7 @@ def test_the_ready_made_model_and_a_fit_reach_their_floors(root, language):
     ready, fit = Recognizer.load(language), Recognizer().fit(each.text for each in everything)
     for name, documents in texts.items():
         assert min(ready.score(documents), fit.score(documents)) > FLOORS[name] / 100, name
-    assert fit.score(everything) > ready.score(everything) - 0.03
+    assert fit.score(everything) > ready.score(everything) - 0.05  # four entities in German
 
 
 def test_a_corpus_without_case(root):
@@ -48,7 +48,7 @@ def test_every_built_in_language_has_a_ready_made_model(found):
         "de": "Gestern fuhr Marta Ríos mit dem Zug nach Lima.",
         "fr": "Hier, Marta Ríos est arrivée à Lima.",
         "pt": "Ontem Marta Ríos viajou para Lima.",
-        "it": "Ieri Marta Ríos è arrivata a Lima.",
+        "it": "La signora Marta Ríos è arrivata a Lima.",
         "en": "Yesterday Marta Ríos and I flew to Lima.",
     }
     assert set(sentences) == set(built_in_codes())

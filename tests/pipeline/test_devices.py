@@ -11,6 +11,7 @@ from torch.utils._pytree import tree_leaves
 
 from probner import Recognizer
 from probner.inference import SVI
+from probner.pipeline.default_recipe import DefaultRecipe, TextStage
 from probner.refine import Training
 
 BRIEF = Training(epochs=1, min_steps=30)
@@ -114,7 +115,8 @@ def check_fit(gpu, texts, folder, **settings):
 
 def test_the_default_recipe(gpu, corpus, tmp_path):
     types = {"person": {"examples": ["Ada Byron"]}, "country": {}}
-    check_fit(gpu, corpus[:6], tmp_path, types=types, tagger="fast")
+    unfilled = DefaultRecipe(text=TextStage(min_words=0))
+    check_fit(gpu, corpus[:6], tmp_path, types=types, tagger="fast", recipe=unfilled)
 
 
 def test_the_paper_recipe(gpu, corpus, tmp_path, saved_models):

@@ -53,7 +53,7 @@ def test_other_kinds_are_left_out_and_order_and_number_do_not_matter(corpus, fou
 
 
 def test_one_sentence_is_enough_for_any_types(found, caplog):
-    ner = Recognizer("river,company,spice", language="en", training=BRIEF).fit(["Ann left."])
+    ner = Recognizer("river,company,spice", language="en").fit(["Ann left."])
     assert found(ner, "Siemens built a dam on the Danube.") == [
         ("Siemens", "company"),
         ("Danube", "river"),
@@ -84,7 +84,7 @@ def test_a_type_without_capitals(corpus, found):
         "The new drug prevents {} in most patients.",
     ]
     texts = [frame.format(illness) for frame in frames for illness in illnesses]
-    ner = Recognizer("disease", training=BRIEF).fit(corpus[:20] + texts)
+    ner = Recognizer("disease").fit(corpus[:20] + texts)
     assert found(ner, "Ada Byron nearly died of measles in the village.") == [
         ("measles", "disease")
     ]
