@@ -7,14 +7,19 @@ import pytest
 import torch
 
 from probner import Document, Entity, ProbnerError, Recognizer
+from probner.corpus import Sentences
 from probner.embeddings.encoder import Encoder
 from probner.embeddings.prompter import Prompter
 from probner.evaluation import evaluate
 from probner.inference import SVI, Enumeration
+from probner.language import load_language
 from probner.models import DAGMM
-from probner.pipeline import storage, unlabelled
+from probner.pipeline import reference_recipe, storage, unlabelled
 from probner.pipeline.sampling import Sample
+from probner.pipeline.trainer import TaggerTrainer
+from probner.reference.texts import read_text
 from probner.refine import Training
+from probner.tagging import decode
 
 UNSEEN = "On Tuesday, Nikola Tesla left Serbia to work for Siemens with a Danish friend."
 EXPECTED = [("Nikola Tesla", "PER"), ("Serbia", "LOC"), ("Siemens", "ORG"), ("Danish", "MISC")]
@@ -214,3 +219,25 @@ def test_impossible_requests_say_why(corpus, settings, message):
 def test_unusable_corpora_say_why(texts, message):
     with pytest.raises(ProbnerError, match=message):
         Recognizer(language="en").fit(texts)
+
+
+def test_another_encoder_gets_a_reference_model_once(monkeypatch):
+    """Other layers make it another encoder. A part of the reference text keeps this quick."""
+    short = read_text("en", at_hyphens=False).sample(1500)
+    monkeypatch.setattr(reference_recipe, "read_text", lambda *_, **__: short)
+    monkeypatch.setattr(reference_recipe, "TRAINER", TaggerTrainer(Training(min_steps=100)))
+    encoder, language = Encoder("google-bert/bert-base-cased", [5]), load_language("en")
+    built = reference_recipe.reference_tagger(language, encoder)
+    sentences = Sentences.from_lists(["I met Nikola Tesla in Serbia .".split()])
+    assert decode(built.chain(sentences)).texts(sentences.words) == ["Nikola Tesla", "Serbia"]
+    monkeypatch.setattr(reference_recipe, "train_reference", None)
+    again = reference_recipe.reference_tagger(language, encoder)
+    np.testing.assert_array_equal(
+        again.chain(sentences).emissions, built.chain(sentences).emissions
+    )
+
+
+def test_without_any_reference_model_capitals_find_the_names(fitted, corpus):
+    run = fitted.model_.stages
+    alone = run.with_result("text", replace(run["text"], reference=None))
+    assert evaluate(run.documents(), alone.documents()).overall.f1 > 80
