@@ -5,8 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 .PHONY: demo test lint notebooks reference
 
 demo: .venv/installed
-	$(BIN)/probner fit examples/corpus.txt -o build/demo-model
-	$(BIN)/probner tag build/demo-model examples/unseen.txt --output-format tsv
+	$(BIN)/probner tag en examples/unseen.txt --output-format tsv
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q
