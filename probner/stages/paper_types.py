@@ -1,6 +1,6 @@
 """Clustering names by static word vectors alone, as Luo, Zhao and Zhan (2020) do."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -13,15 +13,15 @@ from probner.errors import ProbnerError
 from probner.evidence import Category
 from probner.evidence.mentions import pooled
 from probner.evidence.templates import varied_sample
-from probner.inference import EM
-from probner.models.dagmm import AnchoredDAGMM
+from probner.inference import EM, Inference
+from probner.models.dagmm import DAGMM, AnchoredDAGMM
 from probner.models.data import Points
 from probner.models.emissions import Emission
 from probner.models.mixture import GaussianMixture
 from probner.models.priors import MixturePrior
 from probner.models.student import StudentT
 from probner.progress import log
-from probner.stages.fitting import Fitter
+from probner.stages.fitting import DAGMM_SVI, Fitter
 from probner.stages.paper_spans import StaticText
 from probner.stages.types import TypeModel, Typing, labelled_by
 from probner.stages.views import as_view, consensus
@@ -76,6 +76,7 @@ class ClusterStage:
 
     Attributes:
         model: a function of the number of components and the prior.
+        method: fits a DAGMM, unless the fitter has a method that can.
         trust: the warm start's share in the model's hints; the rest is spread evenly.
         dimensions: the principal components that the model reads.
         min_spellings: with fewer different names, there is nothing to cluster.
@@ -84,6 +85,7 @@ class ClusterStage:
     model: TypeModel = AnchoredDAGMM
     prior: MixturePrior | None = None
     start: WarmStart = field(default_factory=WarmStart)
+    method: Inference = DAGMM_SVI
     trust: float = 0.9
     dimensions: int = 75
     min_spellings: int = 20
@@ -108,7 +110,10 @@ class ClusterStage:
             spellings=rows,
         )
         model = self.model(count, self.prior)
-        result = fitter.suited_to(model).fit(model, data)
+        fitter = fitter.suited_to(model)
+        if fitter.method is None and isinstance(model, DAGMM):
+            fitter = replace(fitter, method=self.method)
+        result = fitter.fit(model, data)
         posteriors = result.marginals(data).cpu()
         components = [Category(f"type {k + 1}", k) for k in range(count)]
         return Typing(
