@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint notebooks reference
+.PHONY: demo test test-pipeline test-others lint notebooks reference
 
 demo: .venv/installed
 	$(BIN)/probner tag en examples/unseen.txt --output-format tsv
 
-test: .venv/installed-dev
-	$(BIN)/pytest -q
+# In two halves, which `make --jobs=2` runs side by side.
+test: test-pipeline test-others
+
+test-pipeline: .venv/installed-dev
+	$(BIN)/pytest -q tests/pipeline
+
+test-others: .venv/installed-dev
+	$(BIN)/pytest -q --ignore tests/pipeline
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
